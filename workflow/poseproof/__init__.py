@@ -1,0 +1,39 @@
+"""Train, score and stress-test human motion forecasters.
+
+The public names are imported on first use, so that the Snakefile can plan a run without torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from poseproof.errors import PoseproofError
+
+if TYPE_CHECKING:
+    from poseproof.data.loading import load_windows
+    from poseproof.data.readers import read_motion
+    from poseproof.evaluation import evaluate
+    from poseproof.models.contract import frozen
+    from poseproof.models.loading import load_model
+    from poseproof.robustness.attacks import attack
+
+__version__ = "0.1.0"
+__all__ = ["PoseproofError", "attack", "evaluate", "frozen", "load_model", "load_windows", "read_motion"]
+
+_HOMES = {
+    "attack": "robustness.attacks",
+    "evaluate": "evaluation",
+    "frozen": "models.contract",
+    "load_model": "models.loading",
+    "load_windows": "data.loading",
+    "read_motion": "data.readers",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'poseproof' has no attribute {name!r}")
+    return getattr(import_module(f"poseproof.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Skeletons, file readers, datasets and their windows."""

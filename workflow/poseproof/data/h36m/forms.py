@@ -1,0 +1,99 @@
+"""The four forms of Human3.6M: which take a file is, and its frames."""
+
+import io
+import re
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from poseproof.data.archives import Entry
+from poseproof.data.expmap import read_expmap
+from poseproof.data.h36m.geometry import OFFSETS, from_world
+from poseproof.data.h36m.protocol import TAKES, Take
+from poseproof.data.kinematics import Array
+from poseproof.data.pickles import load_arrays
+from poseproof.data.skeletons import H36M_PARENTS
+from poseproof.errors import PoseproofError, reading
+
+SUFFIXES = (".cdf", ".h5", ".txt", ".npz")
+"""In order of preference, where a take is present in several forms."""
+
+VIDEOPOSE3D = "data_3d_h36m.npz"
+POSITION_FOLDERS = ("d3_positions", "3d_positions")  # other folders hold other data under the same file names
+
+
+@dataclass(frozen=True)
+class Found:
+    """`read` gives positions [T, 32, 3] at 25 Hz in the benchmark's coordinates, and the number of rows at 50 Hz."""
+
+    take: Take
+    where: str
+    read: Callable[[], tuple[Array, int]]
+
+
+def _spelling(name: str) -> str:
+    return name.lower().replace("_", " ").replace("takingphoto", "photo").replace("walkingdog", "walkdog")
+
+
+_OFFICIAL = {(take.subject, _spelling(take.official_name)): take for take in TAKES}
+_NUMBERED = {(take.subject, f"{take.action}_{take.number}"): take for take in TAKES}
+
+
+def takes_in(entry: Entry) -> Iterator[Found]:
+    path, suffix = entry.path, entry.path.suffix.lower()
+    subject = next((part.upper() for part in path.parts[::-1] if re.fullmatch(r"[Ss]\d+", part)), "")
+    if path.name.lower() == VIDEOPOSE3D:
+        yield from _videopose3d(entry)
+    elif suffix == ".txt" and (take := _NUMBERED.get((subject, path.stem.lower()))):
+        yield Found(take, str(path), lambda: read_expmap(entry.read(), H36M_PARENTS, OFFSETS))
+    elif suffix in (".cdf", ".h5") and path.parent.name.lower() in (*POSITION_FOLDERS, subject.lower()):
+        parse = _cdf if suffix == ".cdf" else _hdf5
+        if take := _OFFICIAL.get((subject, _spelling(path.stem))):
+            yield Found(take, str(path), lambda: _halved(parse(entry.read())))
+
+
+def _halved(world: Array) -> tuple[Array, int]:
+    if world.shape[1:] != OFFSETS.shape:
+        raise PoseproofError(f"has shape {list(world.shape)}. All 32 joints of 'D3 Positions' are needed.")
+    if not np.isfinite(world).all():
+        raise PoseproofError("holds NaN or infinite positions. Copy it again from the original.")
+    return from_world(world[::2]), len(world)
+
+
+def _cdf(content: bytes) -> Array:
+    import cdflib
+
+    with tempfile.TemporaryDirectory() as folder:  # cdflib reads only from disk
+        path = Path(folder, "take.cdf")
+        path.write_bytes(content)
+        pose = np.asarray(cdflib.CDF(path).varget("Pose"))
+    return pose.reshape(-1, pose.shape[-1] // 3, 3)
+
+
+def _hdf5(content: bytes) -> Array:
+    import h5py
+
+    with h5py.File(io.BytesIO(content)) as file:
+        columns = file["3D_positions"][()].T
+    return columns.reshape(len(columns), -1, 3)
+
+
+def _videopose3d(entry: Entry) -> list[Found]:
+    with (
+        reading(entry.path, "VideoPose3D's archive"),
+        zipfile.ZipFile(io.BytesIO(entry.read())) as archive,
+        archive.open("positions_3d.npy") as member,
+    ):
+        np.lib.format.read_magic(member)
+        np.lib.format.read_array_header_1_0(member)
+        return [
+            Found(take, f"{entry.path} [{subject}/{name}]", partial(_halved, metres))  # only directions are used
+            for subject, takes in load_arrays(member).item().items()
+            for name, metres in takes.items()
+            if (take := _OFFICIAL.get((subject, _spelling(name))))
+        ]

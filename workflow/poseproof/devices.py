@@ -1,0 +1,76 @@
+"""Choosing a device, and what differs between a CPU and a GPU."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from poseproof.errors import PoseproofError
+
+Step = Callable[..., tuple[Tensor, ...]]
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if name.startswith("cuda") and not torch.cuda.is_available():
+        raise PoseproofError(f"device is {name!r}, but torch {torch.__version__} sees no GPU. Use 'auto' or 'cpu'.")
+    return torch.device(name)
+
+
+def batch_rows(device: torch.device) -> int:
+    """Windows per batch when scoring or attacking. A CPU is fastest while its cache holds the activations."""
+    return 1024 if device.type == "cuda" else 64
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Keep float32 convolutions in float32: by default cuDNN rounds them to TF32."""
+    convolutions: Any = torch.backends.cudnn.conv  # type: ignore[attr-defined]
+    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        convolutions.fp32_precision = before
+
+
+class Captured:
+    """A step that is replayed as a CUDA graph once it has run a few times on inputs of one shape.
+
+    Every call takes effect exactly once, so the step may update weights. On a CPU it is simply called.
+    """
+
+    WARM_UP = 3
+
+    def __init__(self, step: Step) -> None:
+        self.step = step
+        self.calls: Counter[tuple[torch.Size, ...]] = Counter()
+        self.graphs: dict[tuple[torch.Size, ...], tuple[torch.cuda.CUDAGraph, list[Tensor], tuple[Tensor, ...]]] = {}
+        self.stream: torch.cuda.Stream | None = None
+
+    def __call__(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        if not inputs[0].is_cuda:
+            return self.step(*inputs)
+        shapes = tuple(x.shape for x in inputs)
+        self.calls[shapes] += 1
+        with torch.cuda.device(inputs[0].device):
+            self.stream = self.stream or torch.cuda.Stream()
+            if self.calls[shapes] <= self.WARM_UP:
+                # Lazy set-up (workspaces, optimiser state) must happen before capture, and on the capture's stream.
+                self.stream.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(self.stream):
+                    outputs = self.step(*inputs)
+                torch.cuda.current_stream().wait_stream(self.stream)
+                return outputs
+            if shapes not in self.graphs:
+                graph, slots = torch.cuda.CUDAGraph(), [x.detach().clone() for x in inputs]
+                with torch.cuda.graph(graph, stream=self.stream):
+                    self.graphs[shapes] = graph, slots, self.step(*slots)
+            graph, slots, outputs = self.graphs[shapes]
+            for slot, x in zip(slots, inputs, strict=True):
+                slot.copy_(x)
+            graph.replay()
+            return tuple(x.clone() for x in outputs)

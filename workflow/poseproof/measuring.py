@@ -1,0 +1,90 @@
+"""Running a forecaster over windows, under conditions, to get each window's errors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
+from poseproof.data.windows import Windows
+from poseproof.devices import batch_rows
+from poseproof.metrics import frame_errors, joint_errors
+from poseproof.models.contract import checked_forecast, frames_read, placement
+from poseproof.progress import progress_bar
+from poseproof.robustness import transforms
+from poseproof.robustness.attacks import Attacker, height
+from poseproof.robustness.conditions import ATTACKS, CLEAN, Condition
+
+PAGE = 2048
+NOISE_SEED = 0
+
+
+@dataclass(frozen=True)
+class Page:
+    """Results for a run of windows, in mm on the CPU. `shifts` is Δs: how far an attack moved the frames read."""
+
+    windows: Windows
+    conditions: Sequence[Condition]
+    errors: Tensor  # [condition, window, frame, scoring]
+    shifts: Tensor  # [condition, window, scoring]; NaN where there is no attack
+
+
+class Rig:
+    """A frozen model and the windows to try it on. Memory follows the page, not the number of windows."""
+
+    def __init__(self, model: nn.Module, windows: Windows) -> None:
+        self.model = model
+        self.windows = windows.to(*placement(model, windows.frames))
+        self.read = frames_read(model, windows.history_frames)
+        scorings = windows.skeleton.scorings
+        self.weights = self.windows.frames.new_tensor([scoring.weights for scoring in scorings])
+        self.shift_weights = self.windows.frames.new_tensor([1 / scoring.joints for scoring in scorings])
+        self.attacker = Attacker(model, self.weights[0])
+        self.rows = batch_rows(self.weights.device)
+
+    def mean_error(self) -> float:
+        """The clean error over all windows and frames, under the dataset's own scoring."""
+        return sum(page.errors[0, :, :, 0].double().mean(1).sum().item() for page in self.pages()) / len(self.windows)
+
+    def pages(self, conditions: Sequence[Condition] = (CLEAN,), label: str = "scoring") -> Iterator[Page]:
+        attacks = [condition for condition in conditions if condition.method in ATTACKS]
+        others = [condition for condition in conditions if condition.method not in ATTACKS]
+        random = torch.Generator().manual_seed(NOISE_SEED)  # every model and device meets the same noise
+        with progress_bar(label, len(self.windows), "window") as bar:
+            for start in range(0, len(self.windows), PAGE):
+                windows = self.windows[start : start + PAGE]
+                noise = torch.empty(len(windows), *windows.frames.shape[1:]).uniform_(-1, 1, generator=random)
+                noise = noise.to(windows.frames)
+                errors = self.weights.new_empty(len(conditions), len(windows), FUTURE_FRAMES, len(self.weights))
+                shifts = torch.full_like(errors[:, :, 0], torch.nan)
+                for rows in (slice(i, i + self.rows) for i in range(0, len(windows), self.rows)):
+                    before = min(max(self.read, REFERENCE_FRAMES), windows.history_frames)
+                    batch = windows[rows].gather(before, FUTURE_FRAMES)
+                    self._transformed(batch, others, noise[rows], errors[: len(others), rows])
+                    self._attacked(batch, attacks, errors[len(others) :, rows], shifts[len(others) :, rows])
+                    bar.update(len(batch))
+                yield Page(windows, others + attacks, errors.cpu(), shifts.cpu())
+
+    def _errors(self, history: Tensor, future: Tensor) -> Tensor:
+        with torch.no_grad():
+            return frame_errors(checked_forecast(self.model, history[:, -self.read :]), future, self.weights)
+
+    def _transformed(self, batch: Tensor, conditions: Sequence[Condition], noise: Tensor, errors: Tensor) -> None:
+        up, room = self.windows.skeleton.up, max(self.rows // len(batch), 1)
+        for i in range(0, len(conditions), room):
+            stack = conditions[i : i + room]
+            moved = torch.cat(
+                [batch if c.level is None else transforms.sweep(batch, c.method, c.level, up, noise) for c in stack]
+            )
+            found = self._errors(moved[:, :-FUTURE_FRAMES], moved[:, -FUTURE_FRAMES:])
+            errors[i : i + room] = found.unflatten(0, (len(stack), -1))
+
+    def _attacked(self, batch: Tensor, attacks: Sequence[Condition], errors: Tensor, shifts: Tensor) -> None:
+        if not attacks:
+            return
+        history, future = batch[:, :-FUTURE_FRAMES], batch[:, -FUTURE_FRAMES:]
+        clean, unit_mm = history[:, -self.read :], height(history, self.windows.skeleton.up)
+        for i, moved in enumerate(self.attacker.run(clean, future, unit_mm, attacks)):
+            errors[i] = self._errors(moved, future)
+            shifts[i] = joint_errors(moved, clean).sum(2).mean(1)[:, None] * self.shift_weights

@@ -1,0 +1,1 @@
+"""Forecasters: the contract, the registry, the networks and their weights."""

@@ -1,0 +1,80 @@
+"""The whole network (Figure 1a) and its pyramid layers (Figure 1c)."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.constants import FUTURE_FRAMES
+from poseproof.data.skeleton import Skeleton
+from poseproof.models.cistgcn.context import ContextNetwork
+from poseproof.models.cistgcn.graph import GraphBlock
+from poseproof.models.contract import Forecaster
+from poseproof.models.layers import Conv3x3, Dense, dense_names, nested, plane_mean
+
+FEATURES = 10
+
+
+def motion_features(history: Tensor) -> Tensor:
+    """Position, acceleration, velocity and speed, [N, T, V, 10].
+
+    In the last frame both differences hold the position itself. The published weights depend on that, and it makes
+    the network sensitive to translation.
+    """
+    last = history[:, -1:]
+    velocity = torch.cat([history.diff(dim=1), last], dim=1)
+    acceleration = torch.cat([velocity.diff(dim=1), last], dim=1)
+    speed = torch.linalg.vector_norm(velocity, dim=-1, keepdim=True)
+    return torch.cat([history, acceleration, velocity, speed], dim=-1)
+
+
+class Pyramid(nn.Module):
+    """APTCN: three dilated convolutions and the mean, side by side, with frames as the channels."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(Conv3x3(inputs, outputs, dilation=dilation) for dilation in (1, 2, 3))
+        self.compress = Dense(3 * outputs + inputs, outputs, bias=True, norm=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.compress(torch.cat([*(branch(x) for branch in self.branches), plane_mean(x).expand_as(x)], dim=-1))
+
+
+class CISTGCN(Forecaster):
+    """`width` is the paper's M."""
+
+    def __init__(self, skeleton: Skeleton, width: int) -> None:
+        super().__init__(skeleton)
+        frames, joints = self.history_frames, len(skeleton.joints)
+        channels = (FEATURES, width, width, width, width, FEATURES)
+        self.encoder = nn.Sequential(*(GraphBlock(a, b, frames, joints) for a, b in pairwise(channels)))
+        self.expand = Pyramid(frames, FUTURE_FRAMES)
+        self.refine = nn.ModuleList(Pyramid(FUTURE_FRAMES, FUTURE_FRAMES) for _ in range(3))
+        self.to_coordinates = nn.Sequential(Dense(FEATURES, 3), Dense(3, 3, norm=False, act=False))
+        self.coordinate_slopes = nn.Parameter(torch.full((3,), 0.25))
+        self.context = ContextNetwork(FUTURE_FRAMES, joints)
+        self.output_block = GraphBlock(3, 3, joints, FUTURE_FRAMES)
+
+    def forecast(self, history: Tensor) -> Tensor:
+        x = self.encoder(motion_features(history))
+        x = self.expand(x.transpose(1, 3).contiguous())  # [N, features, V, frames]
+        for pyramid in self.refine:
+            x = x + pyramid(x)
+        x = self.to_coordinates(x.transpose(1, 3).contiguous())  # [N, frames, V, 3]
+        displacements = torch.lerp(x.relu(), x, self.coordinate_slopes).cumsum(dim=1)  # a PReLU with three slopes
+        # In the output block joints and frames exchange roles.
+        refined = self.output_block(displacements.transpose(1, 2).contiguous()).transpose(1, 2)
+        return history[:, -1:] + self.context(displacements) + refined
+
+    def authors_names(self) -> dict[str, str]:
+        names = nested("context", "context_layer", self.context.authors_names())
+        names |= nested("output_block", "st_gcnns_o.0", self.output_block.authors_names())
+        for i, block in enumerate(self.encoder):
+            names |= nested(f"encoder.{i}", f"st_gcnns.{i}", block.authors_names())
+        for i, ours in enumerate(["expand", "refine.0", "refine.1", "refine.2"]):
+            names |= {f"{ours}.compress.linear": f"txcnns.{i}.compress", f"{ours}.compress.act": f"prelus.{i}"}
+            for k in range(3):
+                names |= dense_names(f"{ours}.branches.{k}", f"txcnns.{i}.block{k + 1}", 0, 1, 3)
+        names |= dense_names("to_coordinates.0", "dim_conversor", 0, 1, 2)
+        names |= dense_names("to_coordinates.1", "dim_conversor", 3)
+        return names | {"coordinate_slopes": "dim_conversor.4.weight"}

@@ -1,0 +1,114 @@
+"""The forecaster contract.
+
+A forecaster is any `torch.nn.Module` from history [N, T, J, 3] to future [N, 25, J, 3], both joint positions in mm.
+It reads the last frames that it needs. Deriving from `Forecaster` is optional.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.constants import FUTURE_FRAMES
+from poseproof.data.skeleton import Skeleton
+from poseproof.devices import full_precision
+from poseproof.errors import PoseproofError
+from poseproof.metrics import mpjpe
+
+
+class Forecaster(nn.Module):
+    """Base of the built-in forecasters. They never wait on the device, so a CUDA graph can capture them."""
+
+    history_frames = 10
+
+    def __init__(self, skeleton: Skeleton) -> None:
+        super().__init__()
+        self.skeleton = skeleton
+        self.facts: dict[str, Any] = {}  # its name, options and the origin of its weights
+
+    def forward(self, history: Tensor) -> Tensor:
+        joints = len(self.skeleton.joints) or history.shape[-2]  # a baseline needs no skeleton
+        if history.shape[2:] != (joints, 3) or history.shape[1] < self.history_frames:
+            raise PoseproofError(
+                f"history has shape {list(history.shape)}, but this {type(self).__name__} takes [windows, at least "
+                f"{self.history_frames} frames, {joints} joints of the skeleton {self.skeleton.name!r}, 3]."
+            )
+        return self.forecast(history[:, -self.history_frames :])
+
+    def forecast(self, history: Tensor) -> Tensor:
+        """The future of exactly `history_frames` frames."""
+        raise NotImplementedError
+
+    def training_loss(self, history: Tensor, future: Tensor) -> Tensor:
+        return mpjpe(self(history), future)
+
+    def authors_names(self) -> dict[str, str]:
+        """What the authors' checkpoint calls each of our modules or tensors."""
+        return {}
+
+
+class Foldable(nn.Module):
+    """A layer that has a cheaper form while its weights stand still."""
+
+    def fold(self) -> None:
+        raise NotImplementedError
+
+    def unfold(self) -> None:
+        raise NotImplementedError
+
+
+@contextmanager
+def frozen(model: nn.Module) -> Iterator[nn.Module]:
+    """Hold a model in evaluation mode, with constant weights and normalisation folded away; then restore it.
+
+    Gradients still reach the input. Do not change the weights, or move the model, inside the block.
+    """
+    if model.__dict__.get("_frozen"):
+        yield model
+        return
+    modules = list(model.modules())
+    training = [module for module in modules if module.training]
+    learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    foldable = [module for module in modules if isinstance(module, Foldable)]
+    try:
+        model.__dict__["_frozen"] = True
+        if training:
+            model.eval()
+        for parameter in learning:
+            parameter.requires_grad_(False)
+        for layer in foldable:
+            layer.fold()
+        with full_precision():
+            yield model
+    finally:
+        del model.__dict__["_frozen"]
+        for layer in foldable:
+            layer.unfold()
+        for parameter in learning:
+            parameter.requires_grad_(True)
+        for module in training:
+            module.training = True
+
+
+def frames_read(model: nn.Module, available: int) -> int:
+    """How many of the last `available` frames a model reads: all, unless it has `history_frames`."""
+    return min(getattr(model, "history_frames", available), available)
+
+
+def placement(model: nn.Module, default: Tensor) -> tuple[torch.device, torch.dtype]:
+    """Where and in what precision a model computes. One without weights follows its input."""
+    like = next((x for x in chain(model.parameters(), model.buffers()) if x.is_floating_point()), default)
+    return like.device, like.dtype
+
+
+def checked_forecast(model: nn.Module, history: Tensor) -> Tensor:
+    """Call a model. A wrong shape would otherwise broadcast into a wrong error."""
+    forecast = model(history)
+    expected = (len(history), FUTURE_FRAMES, *history.shape[2:])
+    if not isinstance(forecast, Tensor) or forecast.shape != expected:
+        found = list(forecast.shape) if isinstance(forecast, Tensor) else f"a {type(forecast).__name__}"
+        raise PoseproofError(f"{type(model).__name__} returned {found}; a forecast is a tensor {list(expected)}.")
+    return forecast

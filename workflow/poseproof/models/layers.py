@@ -1,0 +1,173 @@
+"""Layers that several networks share. Channels are always the last axis."""
+
+import math
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from poseproof.models import kernels
+from poseproof.models.contract import Foldable
+
+
+class PReLU(Foldable):
+    """A PReLU with one slope."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.full((1,), 0.25))
+        self.slope: float | None = None
+
+    def fold(self) -> None:
+        self.slope = self.weight.item()
+
+    def unfold(self) -> None:
+        self.slope = None
+
+    def forward(self, x: Tensor) -> Tensor:
+        return kernels.prelu(x, self.weight) if self.slope is None else F.leaky_relu(x, self.slope)
+
+
+class Norm(Foldable):
+    """Batch normalisation of the last axis, with torch's default momentum and epsilon."""
+
+    running_mean: Tensor
+    running_var: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(channels))
+        self.bias = nn.Parameter(torch.zeros(channels))
+        self.register_buffer("running_mean", torch.zeros(channels))
+        self.register_buffer("running_var", torch.ones(channels))
+        self.folded: tuple[Tensor, Tensor] | None = None
+
+    def affine(self, mean: Tensor | None = None, variance: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The scale and shift that it amounts to, with the running statistics unless others are given."""
+        scale = self.weight * torch.rsqrt((self.running_var if variance is None else variance) + kernels.EPSILON)
+        return scale, self.bias - (self.running_mean if mean is None else mean) * scale
+
+    def track(self, mean: Tensor, variance: Tensor, count: int) -> None:
+        """Update the running statistics with those of a batch of `count` values."""
+        self.running_mean.lerp_(mean.detach(), kernels.MOMENTUM)
+        self.running_var.lerp_(variance.detach() * (count / (count - 1)), kernels.MOMENTUM)
+
+    def fold(self) -> None:
+        self.folded = self.affine()
+
+    def unfold(self) -> None:
+        self.folded = None
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.folded is None:
+            return kernels.batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias, self.training)
+        scale, shift = self.folded
+        return torch.addcmul(shift, x, scale)
+
+
+class Dense(Foldable):
+    """Linear map, batch normalisation, dropout and PReLU, in that order; all but the first are optional.
+
+    It stands for a 1x1 convolution too, and for one whose kernel spans a whole axis once that is flattened in.
+    """
+
+    def __init__(
+        self, inputs: int, outputs: int, *, bias: bool = False, norm: bool = True, drop: float = 0, act: bool = True
+    ) -> None:
+        super().__init__()
+        self.linear: nn.Linear | nn.Conv2d = nn.Linear(inputs, outputs, bias=bias)
+        self.norm = Norm(outputs) if norm else None
+        self.drop = drop
+        self.act = PReLU() if act else None
+        self.folded: tuple[Tensor, Tensor | None, float | None] | None = None
+
+    def fold(self) -> None:
+        weight, bias = self.linear.weight.detach(), self.linear.bias
+        if self.norm is not None:
+            scale, shift = self.norm.affine()
+            weight = weight * scale.view(-1, *[1] * (weight.ndim - 1))
+            bias = shift if bias is None else shift + bias * scale
+        self.folded = weight, bias, None if self.act is None else self.act.weight.item()
+
+    def unfold(self) -> None:
+        self.folded = None
+
+    def product(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        return kernels.linear(x, weight, bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.folded is not None:
+            weight, bias, slope = self.folded
+            x = self.product(x, weight, bias)
+            return x if slope is None else F.leaky_relu(x, slope)
+        x = self.product(x, self.linear.weight, self.linear.bias)
+        if self.norm is not None:
+            x = self.norm.forward(x)
+        if self.drop and self.training:
+            x = kernels.dropout(x, self.drop)
+        return x if self.act is None else self.act.forward(x)
+
+
+class Conv3x3(Dense):
+    """A `Dense` whose linear map is a 3x3 convolution with bias that keeps the size of [N, H, W, C]."""
+
+    def __init__(self, inputs: int, outputs: int, *, dilation: int = 1) -> None:
+        super().__init__(inputs, outputs)
+        self.linear = nn.Conv2d(inputs, outputs, 3)
+        self.dilation = dilation
+
+    def product(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        return F.conv2d(x.permute(0, 3, 1, 2), weight, bias, 1, self.dilation, self.dilation).permute(0, 2, 3, 1)
+
+
+def dense_names(ours: str, theirs: str, *indices: int | None) -> dict[str, str]:
+    """Key map of a `Dense` whose linear map, normalisation and PReLU the authors hold at `indices` of a sequence."""
+    parts = zip(("linear", "norm", "act"), indices, strict=False)
+    return {f"{ours}.{part}": f"{theirs}.{index}" for part, index in parts if index is not None}
+
+
+def nested(ours: str, theirs: str, names: dict[str, str]) -> dict[str, str]:
+    """A child's key map as its parent sees it."""
+    return {f"{ours}.{key}": f"{theirs}.{value}" for key, value in names.items()}
+
+
+class SqueezeExcite(nn.Module):
+    """Scales the last axis by gates in (0, 1) that it computes from each channel's mean."""
+
+    def __init__(self, channels: int, reduction: int = 8) -> None:
+        super().__init__()
+        hidden = max(channels // reduction, 1)
+        self.squeeze = nn.Linear(channels, hidden, bias=False)
+        self.excite = nn.Linear(hidden, channels, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        gates = torch.sigmoid(self.excite(torch.relu(self.squeeze(plane_mean(x)))))
+        return x * gates
+
+    def authors_names(self) -> dict[str, str]:
+        return {"squeeze": "excitation.0", "excite": "excitation.2"}
+
+
+def plane_mean(x: Tensor) -> Tensor:
+    """The mean over all axes between the first and the last, kept as axes of length one."""
+    count = math.prod(x.shape[1:-1])
+    for axis in range(1, x.ndim - 1):
+        x = x.sum(axis, keepdim=True)
+    return x / count
+
+
+def dct_matrix(frames: int) -> Tensor:
+    """The orthonormal DCT-II, [coefficient, frame]. Its transpose is the inverse."""
+    index = torch.arange(frames, dtype=torch.float64)
+    matrix = torch.cos(math.pi * index[:, None] * (index + 0.5) / frames) * math.sqrt(2 / frames)
+    matrix[0] /= math.sqrt(2)
+    return matrix.float()
+
+
+def roll_out(step: Callable[[Tensor], Tensor], history: Tensor, frames: int, *, slide: bool) -> Tensor:
+    """Feed a short forecast back until there are `frames`. With `slide`, the history keeps its length."""
+    length, seen = history.shape[1], history
+    while seen.shape[1] < length + frames:
+        seen = torch.cat([seen, step(seen[:, -length:] if slide else seen)], dim=1)
+    return seen[:, length : length + frames]

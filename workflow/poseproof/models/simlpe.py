@@ -1,0 +1,71 @@
+"""siMLPe: Guo et al., Back to MLP: A Simple Baseline for Human Motion Prediction, WACV 2023."""
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.constants import FUTURE_FRAMES
+from poseproof.data.skeleton import Skeleton
+from poseproof.metrics import mpjpe
+from poseproof.models.contract import Forecaster
+from poseproof.models.layers import dct_matrix, roll_out
+
+METRE = 1000
+
+
+def almost_zero(inputs: int, outputs: int) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
+    nn.init.xavier_uniform_(layer.weight, gain=1e-8)
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+class Block(nn.Module):
+    """Adds to [coefficients, N, coordinates] a linear map along the first axis, normalised along the last."""
+
+    def __init__(self, coefficients: int, coordinates: int) -> None:
+        super().__init__()
+        self.mix = almost_zero(coefficients, coefficients)
+        self.norm = nn.LayerNorm(coordinates)
+
+    def forward(self, x: Tensor) -> Tensor:
+        # The bias of `mix` is the same for all coordinates, so the normalisation would remove it again.
+        return x + self.norm((self.mix.weight @ x.flatten(1)).view(x.shape))
+
+
+class SiMLPe(Forecaster):
+    """Works in metres on the DCT of 50 frames, and forecasts `step_frames` at a time."""
+
+    history_frames = 50
+    dct: Tensor
+
+    def __init__(self, skeleton: Skeleton, blocks: int = 48, step_frames: int = 10) -> None:
+        super().__init__(skeleton)
+        coordinates = 3 * len(skeleton.joints)
+        self.step_frames = step_frames
+        self.register_buffer("dct", dct_matrix(self.history_frames), persistent=False)
+        self.embed = nn.Linear(coordinates, coordinates)
+        self.blocks = nn.Sequential(*(Block(self.history_frames, coordinates) for _ in range(blocks)))
+        self.project = almost_zero(coordinates, coordinates)
+
+    def step(self, history: Tensor) -> Tensor:
+        frames = history.flatten(2).transpose(0, 1) / METRE
+        x = self.blocks(self.embed(torch.tensordot(self.dct, frames, dims=1)))
+        offsets = torch.tensordot(self.dct.T[: self.step_frames], self.project(x), dims=1)
+        return history[:, -1:] + offsets.transpose(0, 1).unflatten(2, (-1, 3)) * METRE
+
+    def forecast(self, history: Tensor) -> Tensor:
+        return roll_out(self.step, history, FUTURE_FRAMES, slide=True)
+
+    def training_loss(self, history: Tensor, future: Tensor) -> Tensor:
+        """Position error plus velocity error of one step, in metres."""
+        forecast, future = self.step(history), future[:, : self.step_frames]
+        return (mpjpe(forecast, future) + mpjpe(forecast.diff(dim=1), future.diff(dim=1))) / METRE
+
+    def authors_names(self) -> dict[str, str]:
+        names = {"embed": "motion_fc_in", "project": "motion_fc_out"}
+        for i in range(len(self.blocks)):
+            ours, theirs = f"blocks.{i}", f"motion_transformer.transformer.{i}"
+            names[f"{ours}.mix"] = f"{theirs}.fc0.fc"
+            names[f"{ours}.norm.weight"] = f"{theirs}.norm0.alpha"
+            names[f"{ours}.norm.bias"] = f"{theirs}.norm0.beta"
+        return names

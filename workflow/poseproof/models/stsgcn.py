@@ -1,0 +1,66 @@
+"""STS-GCN: Sofianos et al., Space-Time-Separable Graph Convolutional Network for Pose Forecasting, ICCV 2021."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.constants import FUTURE_FRAMES
+from poseproof.data.skeleton import Skeleton
+from poseproof.models.contract import Forecaster
+from poseproof.models.layers import Conv3x3, Dense, PReLU, dense_names, nested
+
+DROPOUT = 0.1
+
+
+def adjacency(graphs: int, nodes: int) -> nn.Parameter:
+    """Learned edge weights, [graph, from, to]."""
+    return nn.Parameter(torch.empty(graphs, nodes, nodes).uniform_(-(nodes**-0.5), nodes**-0.5))
+
+
+class SeparableLayer(nn.Module):
+    """Mixes frames per joint, then joints per frame, then channels, on [frames, joints, N, channels]."""
+
+    def __init__(self, inputs: int, outputs: int, frames: int, joints: int) -> None:
+        super().__init__()
+        self.frame_graph = adjacency(joints, frames)
+        self.joint_graph = adjacency(frames, joints)
+        self.update = Dense(inputs, outputs, bias=True, drop=DROPOUT, act=False)
+        self.skip = Dense(inputs, outputs, bias=True, act=False)
+        self.act = PReLU()
+
+    def forward(self, x: Tensor) -> Tensor:
+        by_joint = torch.bmm(self.frame_graph.mT, x.flatten(2).transpose(0, 1))
+        mixed = torch.bmm(self.joint_graph.mT, by_joint.transpose(0, 1)).view(x.shape)
+        return self.act(self.update(mixed) + self.skip(x))
+
+    def authors_names(self) -> dict[str, str]:
+        names = {"frame_graph": "gcn.T", "joint_graph": "gcn.A", "act": "prelu"}
+        return names | dense_names("update", "tcn", 0, 1) | dense_names("skip", "residual", 0, 1)
+
+
+class STSGCN(Forecaster):
+    """`unit_mm` is the length of the unit that the weights work in."""
+
+    def __init__(self, skeleton: Skeleton, unit_mm: float = 1) -> None:
+        super().__init__(skeleton)
+        self.unit_mm = unit_mm
+        frames, joints = self.history_frames, len(skeleton.joints)
+        self.encoder = nn.Sequential(*(SeparableLayer(a, b, frames, joints) for a, b in pairwise((3, 64, 32, 64, 3))))
+        self.expand = Conv3x3(frames, FUTURE_FRAMES)
+        self.refine = nn.ModuleList(Conv3x3(FUTURE_FRAMES, FUTURE_FRAMES) for _ in range(3))
+
+    def forecast(self, history: Tensor) -> Tensor:
+        x = self.encoder((history / self.unit_mm).permute(1, 2, 0, 3).contiguous())
+        x = self.expand(x.permute(2, 3, 1, 0).contiguous())  # [N, 3, joints, frames]: frames are the channels now
+        for layer in self.refine:
+            x = x + layer(x)
+        return x.permute(0, 3, 2, 1).contiguous() * self.unit_mm  # the last pose is not added
+
+    def authors_names(self) -> dict[str, str]:
+        names = {}
+        for i, layer in enumerate(self.encoder):
+            names |= nested(f"encoder.{i}", f"st_gcnns.{i}", layer.authors_names())
+        for i, ours in enumerate(["expand", "refine.0", "refine.1", "refine.2"]):
+            names |= dense_names(ours, f"txcnns.{i}.block", 0, 1) | {f"{ours}.act": f"prelus.{i}"}
+        return names

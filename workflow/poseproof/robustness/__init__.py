@@ -1,0 +1,1 @@
+"""Attacks on a history, and transformations of a whole window."""

@@ -1,0 +1,74 @@
+"""Transformations of whole windows [N, frames, J, 3], with one setting [N, 3] per window.
+
+They serve augmentation and sweeps alike, and gradients pass through their settings. Centroid and extent are those of
+the last 10 observed frames and the 25 targets, so a longer history does not change them.
+"""
+
+import torch
+from torch import Tensor
+
+from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
+from poseproof.data.skeleton import AXES
+
+
+def axis_index(axis: str, up: str) -> int:
+    """The papers' axes in a dataset's coordinates: y stands for the up axis, which trades places with it."""
+    return AXES.index({"y": up, up: "y"}.get(axis, axis))
+
+
+def centroid(window: Tensor) -> Tensor:
+    return _reference(window).mean(1).mean(1)
+
+
+def extent(window: Tensor) -> Tensor:
+    return _reference(window).amax(1).amax(1) - _reference(window).amin(1).amin(1)
+
+
+def rotate(window: Tensor, degrees: Tensor) -> Tensor:
+    """About the centroid. As in the papers, row vectors multiply the matrix of the rotation vector `degrees`."""
+    matrix = rotation_matrix(torch.deg2rad(degrees))
+    centre = centroid(window)[:, None]
+    return (window.flatten(1, 2) @ matrix).view(window.shape) + _per_joint(centre - centre @ matrix, window)
+
+
+def mirror(window: Tensor, signs: Tensor) -> Tensor:
+    """About the centroid, along the axes whose sign is -1."""
+    return scale(window, signs) + _per_joint(centroid(window) * (1 - signs), window)
+
+
+def scale(window: Tensor, factors: Tensor) -> Tensor:
+    """About the origin."""
+    return window * _per_joint(factors, window)
+
+
+def translate(window: Tensor, fractions: Tensor) -> Tensor:
+    """By fractions of the extent. With fractions [N, J, 3] each joint moves on its own: the papers' "noise"."""
+    return window + _per_joint(fractions.view(len(window), -1, 3) * extent(window)[:, None], window)
+
+
+def rotation_matrix(vectors: Tensor) -> Tensor:
+    """Rodrigues' formula, [N, 3] in radians to [N, 3, 3]."""
+    eye = torch.eye(3, device=vectors.device, dtype=vectors.dtype)
+    cross = torch.linalg.cross(eye[None], vectors[:, None])
+    turns = torch.linalg.vector_norm(vectors, dim=1)[:, None, None] / torch.pi
+    return eye + torch.sinc(turns) * cross + torch.sinc(turns / 2).square() / 2 * (cross @ cross)
+
+
+def sweep(window: Tensor, method: str, level: float, up: str, noise: Tensor) -> Tensor:
+    """One point of a sweep. `noise` is [N, J, 3], uniform in ±1."""
+    if method == "noise":
+        return translate(window, level * noise)
+    kind, axis = method.split("-")
+    transform, neutral = {"rotate": (rotate, 0), "scale": (scale, 1), "translate": (translate, 0)}[kind]
+    setting = window.new_full((len(window), 3), neutral)
+    setting[:, axis_index(axis, up)] = level
+    return transform(window, setting)
+
+
+def _reference(window: Tensor) -> Tensor:
+    return window[:, -(REFERENCE_FRAMES + FUTURE_FRAMES) :]
+
+
+def _per_joint(values: Tensor, window: Tensor) -> Tensor:
+    """As [N, 1, J, 3] in memory: broadcasting over an innermost axis of three is several times slower."""
+    return values.view(len(window), 1, -1, 3).expand(-1, 1, window.shape[2], 3).contiguous()

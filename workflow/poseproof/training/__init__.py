@@ -1,0 +1,1 @@
+"""One training loop, and the recipes and augmentation that it is given."""

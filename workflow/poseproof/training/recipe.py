@@ -1,0 +1,56 @@
+"""Training recipes as data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from poseproof.constants import FUTURE_FRAMES
+
+SCHEDULES = ("paper", "short", "sample")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Adam for `epochs` or `steps`. The rate warms up linearly, then falls by `decay` or along a cosine."""
+
+    rate: float
+    batch: int
+    epochs: int | None = None
+    steps: int | None = None
+    weight_decay: float = 0
+    warmup_steps: int = 0
+    decay: float = 1
+    decay_every: int | None = None
+    decay_after: Sequence[int] = ()
+    decay_unit: str = "epoch"  # or "step": what `decay_every` and `decay_after` count
+    cosine: bool = False
+    augment: Sequence[str] = ()
+    future_frames: int = FUTURE_FRAMES  # of a training window
+    validation_windows: int | None = None  # at most so many, evenly spaced; None is all
+
+    def total_steps(self, steps_per_epoch: int) -> int:
+        return self.steps or steps_per_epoch * (self.epochs or 1)
+
+    def rate_at(self, step: int, steps_per_epoch: int) -> float:
+        """The learning rate of `step`, counted from 0."""
+        if step < self.warmup_steps:
+            return self.rate * (step + 1) / self.warmup_steps
+        if self.cosine:
+            done = (step - self.warmup_steps) / (self.total_steps(steps_per_epoch) - self.warmup_steps)
+            return self.rate * (1 + math.cos(math.pi * done)) / 2
+        passed = step // steps_per_epoch if self.decay_unit == "epoch" else step
+        decays = passed // self.decay_every if self.decay_every else sum(passed >= at for at in self.decay_after)
+        return self.rate * self.decay**decays
+
+    def shortened(self, steps: int, rate: float, batch: int) -> "Recipe":
+        """The same loss and augmentation in one cosine cycle."""
+        return replace(
+            self,
+            rate=rate,
+            batch=batch,
+            epochs=None,
+            steps=steps,
+            warmup_steps=steps // 20,
+            cosine=True,
+            validation_windows=2048,
+        )
