@@ -1,4 +1,4 @@
-"""The frame counts that every part agrees on."""
+"""The frame counts and labels that every part agrees on."""
 
 FUTURE_FRAMES = 25
 """Length of every forecast."""
@@ -8,3 +8,9 @@ HISTORY_FRAMES = 50
 
 REFERENCE_FRAMES = 10
 """The last observed frames that fix a window's height, centroid and extent, whatever the model reads."""
+
+HORIZONS_MS = tuple(40 * frame for frame in range(1, FUTURE_FRAMES + 1))
+"""What tables call each target frame."""
+
+OVERALL = "all"
+"""The action that stands for the unweighted mean over actions."""

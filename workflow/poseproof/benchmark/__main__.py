@@ -1,0 +1,91 @@
+"""The benchmark's command line."""
+
+import argparse
+import csv
+import multiprocessing
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from pathlib import Path
+
+from poseproof.benchmark.timing import Timing, time_call, time_command
+from poseproof.data.catalog import DATASETS
+from poseproof.data.skeletons import SKELETONS
+from poseproof.errors import PoseproofError
+from poseproof.models.registry import MODELS
+from poseproof.robustness.conditions import ATTACKS
+
+CALLS = ("forecast", "evaluate", "train", *ATTACKS, "rotation-sweep", "mu-sweep")
+COLUMNS = ("work", "subject", "batch", "ms", "peak_mb", "peer_ms", "ratio")
+FIRST_BATCH = (
+    "import sys, poseproof; dataset, path, *skip = sys.argv[1:]; "
+    "poseproof.load_windows(dataset, path, split='train', skip_takes=skip, history_frames=10)[:128].history"
+)
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    forecasters = [name for name, info in MODELS.items() if info.recipes or not info.has_weights]
+    parser = argparse.ArgumentParser("python -m poseproof.benchmark", description="Print time and peak memory as CSV.")
+    add = parser.add_argument
+    works = ["prepare", *CALLS, "workflow"]
+    add("--work", nargs="+", choices=works, default=works[:-2], help="default: all but mu-sweep and workflow")
+    add("--models", nargs="+", choices=forecasters, default=forecasters, metavar="MODEL", help="default: all")
+    add("--batch", nargs="+", type=int, default=[1, 32, 256], help="windows per call; default: 1 32 256")
+    add("--skeleton", choices=SKELETONS, default="h36m", help="fixes the number of joints")
+    add("--device", default="auto", help="auto, cpu or cuda")
+    add("--rounds", type=int, default=5, help="the median of so many is printed")
+    add("--peer", metavar="FILE", help="Python file with forecaster(name) or task(work, name, windows)")
+    add("--peer-command", type=shlex.split, default=[], metavar="COMMAND", help="alternates with 'prepare'")
+    add("--dataset", choices=DATASETS, default="sample", help="what 'prepare' reads")
+    add("--path", default="", help="that dataset's folder")
+    add("--skip-takes", nargs="+", default=[], metavar="TAKE", help="takes that it leaves out")
+    add("--config", metavar="FILE", help="the config that 'workflow' runs, in a scratch folder")
+    return parser.parse_args(arguments)
+
+
+def timings(options: argparse.Namespace) -> Iterator[Timing]:
+    if "prepare" in options.work:
+        command = [sys.executable, "-c", FIRST_BATCH, options.dataset, options.path, *options.skip_takes]
+        yield time_command("prepare", options.dataset, command, options.rounds, options.peer_command)
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["poseproof.benchmark.tasks", "poseproof.evaluation"])
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as fresh:
+        for name, work, batch in product(options.models, options.work, options.batch):
+            # Batch normalisation cannot train on one window.
+            if work in CALLS and (work != "train" or (MODELS[name].recipes and batch > 1)):
+                settings = options.skeleton, options.device, options.rounds, options.peer
+                yield fresh.submit(time_call, work, name, batch, *settings).result()
+    if "workflow" in options.work:
+        yield from workflow_timings(options.config, options.rounds)
+
+
+def workflow_timings(config: str | None, rounds: int) -> Iterator[Timing]:
+    """A whole run, each of its jobs as Snakemake measured it, and a run with nothing to do."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "snakemake", "--cores", "all", "--quiet", "all", "--directory", folder]
+        command += ["--configfile", str(Path(config).resolve())] if config else []
+        yield time_command("workflow", "whole run", command, 1)
+        for file in sorted(Path(folder, "results", "logs").rglob("*.tsv")):
+            (job,) = csv.DictReader(file.read_text(encoding="utf-8").splitlines(), delimiter="\t")
+            name = f"{file.parent.name} {file.stem}"
+            yield Timing("job", name, peak_mb=float(job["max_rss"].replace("NA", "0")), ours=[float(job["s"])])
+        yield time_command("workflow", "nothing to do", command, rounds)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = parse(arguments)
+    table = csv.DictWriter(sys.stdout, COLUMNS, lineterminator="\n")
+    table.writeheader()
+    try:
+        for timing in timings(options):
+            table.writerow(timing.row())
+            sys.stdout.flush()
+    except PoseproofError as error:
+        sys.exit(f"poseproof: {error}")
+
+
+if __name__ == "__main__":
+    main()

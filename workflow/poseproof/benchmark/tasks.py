@@ -1,0 +1,107 @@
+"""The Python calls that are timed: ours, and the plain loops that stand in for a peer that brings only a forecaster."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+from torch import nn
+
+import poseproof
+from poseproof.constants import HISTORY_FRAMES
+from poseproof.data.clips import Clips
+from poseproof.data.preparing import prepare
+from poseproof.data.skeletons import SKELETONS
+from poseproof.data.windows import Windows
+from poseproof.measuring import Rig
+from poseproof.metrics import mpjpe
+from poseproof.models.contract import Forecaster, frames_read
+from poseproof.models.loading import build_model
+from poseproof.models.registry import model_info
+from poseproof.robustness.conditions import ATTACKS, Condition
+from poseproof.training.loop import Trainer
+
+Task = Callable[[], object]
+
+SWEEPS = {
+    "rotation-sweep": [Condition("rotate-y", angle) for angle in range(0, 361, 30)],
+    "mu-sweep": [Condition("mifgsm", 0.01, momentum=tenths / 10) for tenths in range(21)],
+}
+
+
+def stand_in_clips(skeleton: str) -> Clips:
+    """The sample's motion on as many joints as a benchmark skeleton has. Time depends on shapes, not on values."""
+    sample, target = prepare("sample"), SKELETONS[skeleton]
+    joints = 1 + np.arange(len(target.joints)) % (len(sample.skeleton.joints) - 1)
+    clips = [replace(clip, positions=clip.positions[:, joints]) for clip in sample.clips]
+    return replace(sample, skeleton=target, clips=clips)
+
+
+def settle(model: nn.Module, windows: Windows) -> nn.Module:
+    """Fit the running statistics of fresh weights to real motion, so that evaluation stays finite."""
+    history = windows[:: max(len(windows) // 16, 1)].history
+    with torch.no_grad():
+        for _ in range(60 if any("running" in name for name, _ in model.named_buffers()) else 0):
+            model.train()(history[:, -frames_read(model, history.shape[1]) :])
+    return model.eval()
+
+
+def trainer_for(model: Forecaster, clips: Clips, batch: int, device: torch.device) -> Trainer:
+    recipe = replace(model_info(model.facts["model"]).recipes["paper"], batch=batch)
+    windows = Windows.cut(clips, "train", None, frames_read(model, HISTORY_FRAMES), recipe.future_frames)
+    return Trainer(model, recipe, windows, device)
+
+
+def our_task(work: str, name: str, windows: Windows, clips: Clips, device: torch.device) -> Task:
+    model = build_model(name, clips.skeleton).to(device)
+    if work == "train":
+        return trainer_for(model, clips, len(windows), device).step
+    settle(model, Windows.cut(clips, "train").to(device))
+    history, future = windows.history, windows.future
+    if work in ATTACKS:
+        return partial(poseproof.attack, model, history, future, work)
+    if work == "evaluate":
+        return partial(poseproof.evaluate, model, windows)
+    if work == "forecast":
+        return torch.no_grad()(partial(model, history))
+
+    def sweep() -> None:
+        with poseproof.frozen(model):
+            list(Rig(model, windows).pages(SWEEPS[work]))
+
+    return sweep
+
+
+def plain_task(work: str, model: nn.Module, windows: Windows, clips: Clips) -> Task | None:
+    """What a textbook loop does with an outside forecaster."""
+    history, future = windows.history[:, -frames_read(model, HISTORY_FRAMES) :], windows.future
+    if work == "train":
+        optimiser = torch.optim.Adam(model.train().parameters())
+
+        def step() -> None:
+            optimiser.zero_grad()
+            mpjpe(model(history), future).backward()
+            optimiser.step()
+
+        return step
+
+    def iterated_fgsm(momentum: float = 0) -> None:
+        moved, heading = history, torch.zeros_like(history)
+        for _ in range(Condition.steps):
+            moved = moved.detach().requires_grad_()
+            model.zero_grad()
+            mpjpe(model(moved), future).backward()
+            assert moved.grad is not None
+            heading = momentum * heading + moved.grad / moved.grad.abs().sum((1, 2, 3), keepdim=True)
+            moved = moved + heading.sign()
+
+    settle(model, Windows.cut(clips, "train").to(history.device))
+    tasks: dict[str, Task] = {
+        "forecast": torch.no_grad()(partial(model, history)),
+        "evaluate": torch.no_grad()(lambda: mpjpe(model(history), future).item()),
+        "ifgsm": iterated_fgsm,
+        "mifgsm": partial(iterated_fgsm, Condition.momentum),
+        "mu-sweep": lambda: [iterated_fgsm(condition.momentum) for condition in SWEEPS["mu-sweep"]],  # type: ignore[func-returns-value]
+    }
+    return tasks.get(work)

@@ -1,0 +1,45 @@
+"""`evaluate`: a forecaster's error by action and horizon."""
+
+import numpy as np
+import pandas as pd
+from torch import nn
+
+from poseproof.constants import FUTURE_FRAMES, HORIZONS_MS, OVERALL
+from poseproof.data.windows import Windows
+from poseproof.errors import PoseproofError
+from poseproof.measuring import Rig
+from poseproof.models.contract import frozen
+
+
+def evaluate(model: nn.Module, windows: Windows, scoring: str | None = None) -> pd.DataFrame:
+    """MPJPE in mm at each of the 25 horizons, for each action and for `all`, their unweighted mean.
+
+    `scoring` is the dataset's customary one unless named ("joints22"). A NaN or infinite forecast makes the error
+    infinite and is counted in `failures`. The model runs where its weights are, and is left as it was.
+    """
+    chosen = windows.skeleton.scoring(scoring)
+    if not len(windows):
+        raise PoseproofError("there are no windows to evaluate. Check the selection.")
+    actions = list(dict.fromkeys(windows.actions.tolist()))
+    sums, counts, failures = np.zeros((len(actions), FUTURE_FRAMES)), *np.zeros((2, len(actions)), int)
+    with frozen(model):
+        for page in Rig(model, windows).pages():
+            errors = page.errors[0, :, :, windows.skeleton.scorings.index(chosen)].numpy()
+            of_window = page.windows.actions
+            for i, action in enumerate(actions):
+                own = errors[of_window == action]
+                sums[i] += own.sum(0, dtype=float)
+                counts[i] += len(own)
+                failures[i] += np.isinf(own).any(1).sum()
+    means = sums / counts[:, None]
+    return pd.DataFrame(
+        {
+            "action": np.repeat([*actions, OVERALL], FUTURE_FRAMES),
+            "horizon_ms": np.tile(HORIZONS_MS, len(actions) + 1),
+            "mpjpe_mm": np.append(means, means.mean(0)),
+            "windows": np.repeat([*counts, counts.sum()], FUTURE_FRAMES),
+            "failures": np.repeat([*failures, failures.sum()], FUTURE_FRAMES),
+            "scoring": chosen.name,
+            "protocol": windows.protocol,
+        }
+    )

@@ -1,0 +1,60 @@
+"""Per-window records: what measuring jobs write, and all that tables and figures read.
+
+One row is one window under one condition and one scoring. `error_01` to `error_25` are its errors in mm.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from poseproof.constants import FUTURE_FRAMES
+from poseproof.errors import reading
+from poseproof.files import STAMP, PathLike, atomic, stamp, unstamp
+
+if TYPE_CHECKING:
+    from poseproof.measuring import Page
+
+ERRORS = [f"error_{frame:02}" for frame in range(1, FUTURE_FRAMES + 1)]
+
+
+def write_records(path: PathLike, pages: Iterable["Page"], facts: Mapping[str, Any]) -> None:
+    """Write page by page. `facts` say where the numbers came from, and go into the file's metadata."""
+    tables = (table for page in pages for table in _tables(page))
+    first = next(tables)
+    schema = first.schema.with_metadata(stamp("records", facts))
+    with atomic(path) as scratch, pq.ParquetWriter(scratch, schema, use_dictionary=schema.names[:7]) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _tables(page: "Page") -> Iterator[pa.Table]:
+    windows, conditions = page.windows, page.conditions
+    per_condition = {
+        "condition": pa.array([condition.label for condition in conditions]),
+        "method": pa.array([condition.method for condition in conditions]),
+        "level": pa.array([condition.level for condition in conditions], pa.float64()),
+    }
+    per_window = {"action": windows.actions, "clip": windows.clips, "first_target": windows.first_targets}
+    condition_of, window_of = np.divmod(np.arange(len(conditions) * len(windows)), len(windows))
+    labels = {name: values.take(condition_of) for name, values in per_condition.items()}
+    labels |= {name: pa.array(values).take(window_of) for name, values in per_window.items()}
+    for i, scoring in enumerate(windows.skeleton.scorings):
+        errors = page.errors[..., i].flatten(0, 1).T.float().contiguous().numpy()
+        rest = {"scoring": pa.repeat(scoring.name, len(window_of)), "shift_mm": page.shifts[..., i].flatten().numpy()}
+        yield pa.table(labels | rest | dict(zip(ERRORS, errors, strict=True)))
+
+
+def read_facts(path: PathLike) -> dict[str, Any]:
+    with reading(path, "records", "Delete it to measure again."):
+        return unstamp("records", {STAMP: pq.read_schema(path).metadata[STAMP.encode()]})
+
+
+def read_records(path: PathLike) -> Iterator[Any]:
+    """The rows as DataFrames of bounded size."""
+    with pq.ParquetFile(path) as file:
+        for batch in file.iter_batches(2**17):
+            yield batch.to_pandas()
