@@ -9,10 +9,11 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from poseproof.data.catalog import SPLITS
+from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES
+from poseproof.data.catalog import SPLITS, dataset_info
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
-from poseproof.errors import PoseproofError, reading
+from poseproof.errors import PoseproofError, reading, require_known
 from poseproof.files import PathLike, atomic, stamp, unstamp
 
 
@@ -69,6 +70,20 @@ class Clips:
             digest.update(f"{clip.name} {clip.split}".encode())
             digest.update(np.ascontiguousarray(clip.positions).data)
         return cls(dataset, skeleton, clips, digest.hexdigest()[:16], omitted)
+
+    def targets(
+        self, split: str, protocol: str, history: int = HISTORY_FRAMES, future: int = FUTURE_FRAMES
+    ) -> list[Array]:
+        """The first target frames of the windows that the dataset prescribes, for each clip of a split."""
+        info = dataset_info(self.dataset)
+        require_known(f"{self.dataset} protocol", protocol, info.protocols)
+        clips = [clip for clip in self.clips if clip.split == split]
+        targets: list[Array] = info.reader().targets(clips, split, protocol, history, future)
+        if not sum(map(len, targets)):
+            raise PoseproofError(
+                f"{self.dataset} has no {split} window of {history + future} frames. Check actions and skip_takes."
+            )
+        return targets
 
     def save(self, path: PathLike) -> None:
         index = [{key: value for key, value in vars(clip).items() if key != "positions"} for clip in self.clips]

@@ -11,7 +11,6 @@ from poseproof.data.catalog import dataset_info
 from poseproof.data.clips import Clips
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
-from poseproof.errors import PoseproofError, require_known
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +35,9 @@ class Windows:
         future_frames: int = FUTURE_FRAMES,
     ) -> "Windows":
         """The windows that the dataset prescribes. `protocol` chooses among its sets of test windows."""
-        info = dataset_info(source.dataset)
-        protocol = protocol or next(iter(info.protocols))
-        require_known(f"{source.dataset} protocol", protocol, info.protocols)
+        protocol = protocol or next(iter(dataset_info(source.dataset).protocols))
+        targets = source.targets(split, protocol, history_frames, future_frames)
         clips = [clip for clip in source.clips if clip.split == split]
-        targets = info.reader().targets(clips, split, protocol, history_frames, future_frames)
-        if not sum(map(len, targets)):
-            raise PoseproofError(
-                f"{source.dataset} has no {split} window of {history_frames + future_frames} frames. "
-                "Check actions and skip_takes."
-            )
         starts = np.cumsum([0, *(len(clip.positions) for clip in clips)])
         frames = np.concatenate([clip.positions for clip in clips])
         clips = [replace(clip, positions=frames[starts[i] : starts[i + 1]]) for i, clip in enumerate(clips)]

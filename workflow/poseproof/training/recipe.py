@@ -44,13 +44,10 @@ class Recipe:
 
     def shortened(self, steps: int, rate: float, batch: int) -> "Recipe":
         """The same loss and augmentation in one cosine cycle."""
-        return replace(
-            self,
-            rate=rate,
-            batch=batch,
-            epochs=None,
-            steps=steps,
-            warmup_steps=steps // 20,
-            cosine=True,
-            validation_windows=2048,
-        )
+        return replace(self, rate=rate, batch=batch, cosine=True, validation_windows=2048).lasting(steps)
+
+    def lasting(self, steps: int | None) -> "Recipe":
+        """With another length, if one is given. A cosine cycle is fitted to it; other schedules keep their steps."""
+        if steps is None:
+            return self
+        return replace(self, epochs=None, steps=steps, warmup_steps=steps // 20 if self.cosine else self.warmup_steps)

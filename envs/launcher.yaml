@@ -1,0 +1,7 @@
+# Snakemake and conda, for `snakemake --use-conda`. Snakemake is not on conda-forge, so it comes from pip.
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - conda>=25.9
+  - pip
+  - pip: ["snakemake==9.27.2", "pydantic>=2.8"]

@@ -1,0 +1,89 @@
+"""`summary.csv`: mean errors by condition, action and horizon."""
+
+import numpy as np
+import pandas as pd
+
+from poseproof.constants import FUTURE_FRAMES, HORIZONS_MS, OVERALL
+from poseproof.files import PathLike
+from poseproof.models.registry import MODELS
+from poseproof.records import ERRORS, read_facts, read_records
+from poseproof.robustness.conditions import CLEAN, Condition
+
+MARKS = {"none": "", "trained here": "", "published": "†", "user file": "‡"}
+MARK_NOTES = {"†": "the authors' published weights", "‡": "weights from a file given in the config"}
+
+
+def summarise(path: PathLike) -> pd.DataFrame:
+    """One records file's rows. The action `all` is the unweighted mean over actions, and the only one of a sweep."""
+    facts = read_facts(path)
+    means = _action_means(path)
+    overall = means.groupby(["scoring", "condition"], sort=False)
+    averaged = overall[[*ERRORS, "shift_mm"]].mean().join(overall[["windows", "failures"]].sum())
+    means = pd.concat([means, averaged.assign(action=OVERALL).set_index("action", append=True)]).reset_index()
+    if facts["family"] == "sweeps":
+        means = means[means.action == OVERALL]
+    own, modelled = (means[means.scoring == facts["scorings"][i]].set_index(["condition", "action"]) for i in (0, -1))
+    clean = own.xs(CLEAN.label)
+    if facts["family"] != "clean":
+        own = own.drop(CLEAN.label, level="condition")
+    conditions = {(condition := Condition(**fields)).label: condition for fields in facts["conditions"]}
+    rows = own.drop(columns=ERRORS).reset_index().iloc[np.arange(len(own)).repeat(FUTURE_FRAMES)]
+    return pd.DataFrame(
+        {
+            "dataset": facts["dataset"],
+            "model": facts["model"],
+            "seed": facts.get("seed"),
+            "condition": rows.condition.array,
+            "method": [conditions[label].method for label in rows.condition],
+            "level": np.array([conditions[label].level for label in rows.condition], float),
+            "action": rows.action.array,
+            "horizon_ms": np.tile(HORIZONS_MS, len(own)),
+            "mpjpe_mm": _errors(own),
+            "clean_mpjpe_mm": _errors(clean.loc[own.index.get_level_values("action")]),
+            "modelled_mpjpe_mm": _errors(modelled.loc[own.index]),
+            "shift_mm": rows.shift_mm.round(4).array,
+            **{column: rows[column].array for column in ("windows", "failures", "scoring")},
+            "protocol": facts["protocol"],
+            "coverage": "partial" if facts["omitted"] else "complete",
+            "weights": facts["weights"],
+            "data": facts["data"],
+        }
+    )
+
+
+def _errors(means: pd.DataFrame) -> np.ndarray:
+    return means[ERRORS].to_numpy().ravel().round(4)
+
+
+def _action_means(path: PathLike) -> pd.DataFrame:
+    keys, sums = ["scoring", "condition", "action"], []
+    for rows in read_records(path):
+        values = rows[[*ERRORS, "shift_mm"]].astype(float)
+        values = values.assign(windows=1, failures=np.isinf(values[ERRORS]).any(axis=1))
+        sums.append(values.groupby([rows[key] for key in keys], sort=False).sum(min_count=1))
+    means = pd.concat(sums).groupby(keys, sort=False).sum(min_count=1)
+    means[[*ERRORS, "shift_mm"]] = means[[*ERRORS, "shift_mm"]].div(means.windows, axis=0)
+    return means
+
+
+def read_summary(path: PathLike, dataset: str) -> pd.DataFrame:
+    """One dataset's rows, with a `title` for each model that marks where its weights came from."""
+    rows = pd.read_csv(path, dtype={"data": str})
+    rows = rows[rows.dataset == dataset]
+    return rows.assign(title=[MODELS[m].title + MARKS[w] for m, w in zip(rows.model, rows.weights, strict=True)])
+
+
+def setting_note(rows: pd.DataFrame) -> str:
+    """The sentences that go under any table or figure of these rows."""
+    first, overall = rows.iloc[0], rows[rows.action == OVERALL]
+    notes = [
+        f"{overall.windows.max():,} test windows (protocol {first.protocol}), {first.scoring.removeprefix('joints')} joints"
+        + (", partial dataset" if first.coverage == "partial" else "")
+    ]
+    if rows.seed.nunique() > 1:
+        notes.append(f"Models trained here are averaged over {rows.seed.nunique()} seeds")
+    notes += [f"{mark} marks {meaning}" for mark, meaning in MARK_NOTES.items() if rows.title.str.endswith(mark).any()]
+    for title, failures in overall.groupby("title", sort=False).failures.max().items():
+        if failures:
+            notes.append(f"{title} failed (NaN or infinity) on up to {failures} windows, so its error is infinite there")
+    return ". ".join(notes) + "."

@@ -1,0 +1,18 @@
+"""Refuse, before any training, a dataset that lacks the windows that its jobs will ask for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from poseproof.data.clips import Clips
+from poseproof.files import write_text
+
+
+def run(passed: Path, datasets: Mapping[str, Mapping[str, Any]]) -> None:
+    """`datasets` maps each file of clips to the splits and the protocol that are needed of it."""
+    lines = []
+    for path, needs in datasets.items():
+        clips = Clips.load(path)
+        for split in needs["splits"]:
+            lines.append(f"{clips.dataset}: {sum(map(len, clips.targets(split, needs['protocol'])))} {split} windows\n")
+    write_text(passed, "".join(lines))

@@ -1,0 +1,64 @@
+# The plan, the command that every rule runs, and what the user reads first and last.
+import json
+import shutil
+import sys
+import time
+
+sys.path.insert(0, str(Path(workflow.basedir, "workflow")))
+
+from poseproof.errors import PoseproofError
+from poseproof.plan import IMPORTED, UNTRAINED, Plan
+
+try:
+    plan = Plan(config)
+except PoseproofError as error:
+    sys.exit(f"poseproof: {error}")
+
+STARTED = time.time()
+CLIPS = "cache/{dataset}/clips.safetensors"
+IMPORTED_WEIGHTS = "cache/{dataset}/imported/{model}.safetensors"
+CHECKED = "cache/checked.txt"
+RUN = "results/{dataset}/models/{model}/{weights}"
+REPORT = "results/report.pdf" if shutil.which("pdflatex") else "results/report.tex"
+
+ENVIRONMENT = str(Path(workflow.basedir, "envs", "poseproof.yaml"))
+USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
+PYTHON = "python" if USES_CONDA else sys.executable
+SCRIPT = str(Path(workflow.basedir, "workflow", "job.py"))
+DEVICE = plan.config.device  # not a parameter, so that changing it reruns nothing
+JOB = "{PYTHON:q} {SCRIPT:q} {log[0]:q} {params.settings:q} {DEVICE} "
+
+
+wildcard_constraints:
+    dataset="|".join(plan.studies),
+    model="[^/]+",
+    weights="[^/]+",
+    seed=r"\d+",
+
+
+def settings(of):
+    """A job's settings as one parameter. Snakemake reruns the job when it changes."""
+    return lambda wildcards: json.dumps(of(wildcards))
+
+
+def network_threads(wildcards):
+    """The sample's small batches gain more from running side by side."""
+    return 1 if wildcards.dataset == "sample" else 4
+
+
+if workflow.is_main_process:
+    print(plan.announcement(), file=sys.stderr)
+    if not REPORT.endswith(".pdf"):
+        print("There will be no results/report.pdf: install pdflatex (TeX Live) for it.", file=sys.stderr)
+
+
+onerror:
+    for file in sorted(Path("results/logs").rglob("*.log")):
+        _, found, message = file.read_text(encoding="utf-8").rpartition("poseproof: ")
+        if found and file.stat().st_mtime >= STARTED:
+            print(f"\n{found}{message}", end="", file=sys.stderr)
+
+
+onsuccess:
+    if Path(REPORT).exists():
+        print(f"The report is {REPORT}; the numbers are in results/summary.csv.", file=sys.stderr)

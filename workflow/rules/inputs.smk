@@ -1,0 +1,65 @@
+# Everything that the user supplies is read and checked here. These rules write no result.
+
+
+rule download:
+    output:
+        "cache/downloads/{file}",
+    log:
+        "results/logs/download/{file}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=settings(lambda w: plan.download(w.file)),
+    shell:
+        JOB + "download output={output:q}"
+
+
+rule prepare:
+    input:
+        lambda w: plan.raw_files(w.dataset),
+    output:
+        CLIPS,
+    log:
+        "results/logs/prepare/{dataset}.log",
+    benchmark:
+        "results/logs/prepare/{dataset}.tsv"
+    conda:
+        ENVIRONMENT
+    params:
+        settings=settings(lambda w: plan.preparation(w.dataset)),
+    shell:
+        JOB + "prepare clips={output:q}"
+
+
+rule import_weights:
+    input:
+        checkpoint=lambda w: plan.run(w.dataset, w.model, IMPORTED).file,
+        clips=CLIPS,
+    output:
+        IMPORTED_WEIGHTS,
+    log:
+        "results/logs/import_weights/{dataset}.{model}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=settings(lambda w: {"model": w.model, "sha256": plan.run(w.dataset, w.model, IMPORTED).sha256}),
+    shell:
+        JOB + "import_weights checkpoint={input.checkpoint:q} clips={input.clips:q} weights={output:q}"
+
+
+# Every job that writes a result waits for this one, through an ancient() input that reruns nothing.
+rule check:
+    input:
+        expand(CLIPS, dataset=plan.studies),
+        [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED],
+    output:
+        CHECKED,
+    log:
+        "results/logs/check.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=settings(lambda w: {"datasets": {CLIPS.format(dataset=d): plan.needs(d) for d in plan.studies}}),
+    shell:
+        JOB + "check passed={output:q}"

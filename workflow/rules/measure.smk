@@ -1,0 +1,45 @@
+def weights_file(wildcards):
+    files = {UNTRAINED: [], IMPORTED: IMPORTED_WEIGHTS}
+    return files.get(wildcards.weights, RUN + "/weights.safetensors")
+
+
+RECORDS = [
+    f"{RUN.format(**vars(run))}/{family}.parquet" for run in plan.runs for family in plan.experiments(run.dataset)
+]
+
+
+rule measure:
+    input:
+        ancient(CHECKED),
+        clips=CLIPS,
+        weights=weights_file,
+    output:
+        RUN + "/{family}.parquet",
+    log:
+        "results/logs/measure/{dataset}.{model}.{weights}.{family}.log",
+    benchmark:
+        "results/logs/measure/{dataset}.{model}.{weights}.{family}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: network_threads
+    params:
+        settings=settings(lambda w: plan.measurement(w.dataset, w.model, w.family)),
+    shell:
+        JOB + "measure clips={input.clips:q} weights={input.weights:q} records={output:q}"
+
+
+rule summarise:
+    input:
+        ancient(CHECKED),
+        RECORDS,
+    output:
+        summary="results/summary.csv",
+        provenance="results/provenance.json",
+    log:
+        "results/logs/summarise.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=settings(lambda w: {"records": RECORDS}),
+    shell:
+        JOB + "summarise summary={output.summary:q} provenance={output.provenance:q}"

@@ -1,0 +1,18 @@
+rule train:
+    input:
+        ancient(CHECKED),
+        clips=CLIPS,
+    output:
+        "results/{dataset}/models/{model}/seed{seed}/weights.safetensors",
+    log:
+        "results/logs/train/{dataset}.{model}.seed{seed}.log",
+        losses="results/{dataset}/models/{model}/seed{seed}/losses.csv",  # a log outlives a failed job
+    benchmark:
+        "results/logs/train/{dataset}.{model}.seed{seed}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: network_threads
+    params:
+        settings=settings(lambda w: plan.training(w.dataset, w.model, int(w.seed))),
+    shell:
+        JOB + "train clips={input.clips:q} weights={output:q} losses={log.losses:q}"
