@@ -1,9 +1,9 @@
 from contextlib import nullcontext
 
-import kit
 import pytest
 import torch
 
+import kit
 import poseproof
 from poseproof.metrics import mpjpe
 

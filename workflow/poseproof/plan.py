@@ -45,13 +45,17 @@ class Plan:
         if path.exists():
             return True
         if study.enabled or study.path or path.is_symlink():
-            raise PoseproofError(f"config: datasets.{dataset}.path: {path} does not exist. Correct it, or {info.obtain}.")
+            raise PoseproofError(
+                f"config: datasets.{dataset}.path: {path} does not exist. Correct it, or {info.obtain}."
+            )
         self.left_out.append(f"{info.title}: {path} does not exist. To add it, {info.obtain}.")
         return False
 
     def _runs(self, dataset: str) -> Iterator[Run]:
         study, absent = self.studies[dataset], []
-        models = study.models or [name for name, info in MODELS.items() if dataset in info.datasets or name in study.weights]
+        models = study.models or [
+            name for name, info in MODELS.items() if dataset in info.datasets or name in study.weights
+        ]
         for model in study.weights:
             if model not in models or not MODELS[model].has_weights:
                 reason = "has no weights" if model in models else "is not among the models"
@@ -75,7 +79,13 @@ class Plan:
                     )
                 yield from (Run(dataset, model, f"seed{seed}") for seed in self.config.seeds)
             elif (placed := CHECKPOINTS / checkpoint.file).exists() or checkpoint.url:
-                yield Run(dataset, model, IMPORTED, placed if placed.exists() else DOWNLOADS / checkpoint.file, checkpoint.sha256)
+                yield Run(
+                    dataset,
+                    model,
+                    IMPORTED,
+                    placed if placed.exists() else DOWNLOADS / checkpoint.file,
+                    checkpoint.sha256,
+                )
             elif study.models:
                 raise PoseproofError(f"config: {model} needs {placed}. Get it at {checkpoint.obtain}.")
             else:

@@ -36,7 +36,9 @@ class Timing:
         return row
 
 
-def time_call(work: str, name: str, batch: int, skeleton: str, device_name: str, rounds: int, peer: str | None) -> Timing:
+def time_call(
+    work: str, name: str, batch: int, skeleton: str, device_name: str, rounds: int, peer: str | None
+) -> Timing:
     """Run this in a new process: peak memory is the process's, read before the peer is loaded."""
     import torch
 

@@ -22,7 +22,9 @@ ALLOWED: dict[str, Any] = {
 class _ArraysOnly(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if f"{module}.{name}" not in ALLOWED:
-            raise PoseproofError(f"its pickle names {module}.{name}, but only arrays are allowed. Use the original file.")
+            raise PoseproofError(
+                f"its pickle names {module}.{name}, but only arrays are allowed. Use the original file."
+            )
         return ALLOWED[f"{module}.{name}"]
 
 

@@ -48,7 +48,9 @@ def derive(source: Path, destination: Path) -> None:
         motion = replace(motion, positions=motion.positions[1:]).resampled(FPS)  # frame 0 is an added T-pose
         joints, parents = np.array(motion.skeleton.joints), np.array(motion.skeleton.parents)
         path = destination / f"{take}.npz"
-        np.savez_compressed(path, positions=motion.positions, fps=FPS, units="mm", up="y", joints=joints, parents=parents)
+        np.savez_compressed(
+            path, positions=motion.positions, fps=FPS, units="mm", up="y", joints=joints, parents=parents
+        )
 
 
 if __name__ == "__main__":

@@ -40,7 +40,9 @@ class ModelInfo:
 
 
 def _github(repository: str, commit: str, path: str, sha256: str) -> Checkpoint:
-    return Checkpoint(path.rpartition("/")[2], f"https://raw.githubusercontent.com/{repository}/{commit}/{path}", sha256)
+    return Checkpoint(
+        path.rpartition("/")[2], f"https://raw.githubusercontent.com/{repository}/{commit}/{path}", sha256
+    )
 
 
 def _cistgcn(width: int) -> dict[str, ModelInfo]:
@@ -88,7 +90,11 @@ MODELS = {
         "stsgcn:STSGCN",
         ("sample", "h36m"),
         skeleton_options={"amass": {"unit_mm": 1000}},
-        recipes={"paper": _STSGCN, "short": _STSGCN.shortened(6000, 0.03, 128), "sample": _STSGCN.shortened(600, 0.1, 32)},
+        recipes={
+            "paper": _STSGCN,
+            "short": _STSGCN.shortened(6000, 0.03, 128),
+            "sample": _STSGCN.shortened(600, 0.1, 32),
+        },
         checkpoints={
             "h36m": _github(
                 "FraLuca/STSGCN",
@@ -102,7 +108,11 @@ MODELS = {
         "siMLPe",
         "simlpe:SiMLPe",
         ("sample", "h36m"),
-        recipes={"paper": _SIMLPE, "short": _SIMLPE.shortened(6000, 1e-3, 128), "sample": _SIMLPE.shortened(600, 3e-4, 32)},
+        recipes={
+            "paper": _SIMLPE,
+            "short": _SIMLPE.shortened(6000, 1e-3, 128),
+            "sample": _SIMLPE.shortened(600, 3e-4, 32),
+        },
         checkpoints={
             "h36m": _github(
                 "dulucas/siMLPe",

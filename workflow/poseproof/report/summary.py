@@ -85,5 +85,7 @@ def setting_note(rows: pd.DataFrame) -> str:
     notes += [f"{mark} marks {meaning}" for mark, meaning in MARK_NOTES.items() if rows.title.str.endswith(mark).any()]
     for title, failures in overall.groupby("title", sort=False).failures.max().items():
         if failures:
-            notes.append(f"{title} failed (NaN or infinity) on up to {failures} windows, so its error is infinite there")
+            notes.append(
+                f"{title} failed (NaN or infinity) on up to {failures} windows, so its error is infinite there"
+            )
     return ". ".join(notes) + "."

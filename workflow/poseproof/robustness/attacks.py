@@ -123,7 +123,9 @@ def attack(
     read = frames_read(model, history.shape[1])
     weights = torch.ones(history.shape[2]) if weights is None else torch.as_tensor(weights)
     if weights.shape != history.shape[2:3]:
-        raise PoseproofError(f"weights has shape {list(weights.shape)}. Give one for each of {history.shape[2]} joints.")
+        raise PoseproofError(
+            f"weights has shape {list(weights.shape)}. Give one for each of {history.shape[2]} joints."
+        )
     mask = _mask(model, history, joints, frames)
     attacker = Attacker(model, weights.to(device, dtype), None if mask is None else mask[-read:].to(device, dtype))
     moved = history.to(dtype, copy=True)

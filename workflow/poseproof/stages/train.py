@@ -17,7 +17,14 @@ from poseproof.training.recipe import Recipe
 
 
 def run(
-    clips: Path, weights: Path, losses: Path, device: str, model: str, seed: int, schedule: str, recipe: Mapping[str, Any]
+    clips: Path,
+    weights: Path,
+    losses: Path,
+    device: str,
+    model: str,
+    seed: int,
+    schedule: str,
+    recipe: Mapping[str, Any],
 ) -> None:
     data, start = Clips.load(clips, ["train", "validation"]), time.perf_counter()
     torch.manual_seed(seed)
@@ -27,7 +34,9 @@ def run(
         log = csv.writer(file, lineterminator="\n")
         log.writerow(field.name for field in fields(Check))
         label = f"training {model} on {data.dataset}"
-        checks = train(network, Recipe(**recipe), data, choose_device(device), label, lambda c: log.writerow(astuple(c)))
+        checks = train(
+            network, Recipe(**recipe), data, choose_device(device), label, lambda c: log.writerow(astuple(c))
+        )
     network.facts |= {
         "weights": "trained here",
         "seed": seed,

@@ -104,7 +104,9 @@ def train(
             with frozen(model):
                 error = Rig(model, validation).mean_error()
             done = trainer.steps_done
-            checks.append(Check(done, done / trainer.steps_per_epoch, trainer.rate.item(), losses.item() / steps, error))
+            checks.append(
+                Check(done, done / trainer.steps_per_epoch, trainer.rate.item(), losses.item() / steps, error)
+            )
             on_check(checks[-1])
             bar.set_postfix_str(f"validation {error:.1f} mm", refresh=False)
             if not math.isfinite(checks[-1].loss):

@@ -1,0 +1,20 @@
+PYTHON ?= python3
+ARGS ?=
+
+.PHONY: run test setup
+
+run: setup
+	.venv/bin/snakemake --cores all $(ARGS)
+
+test: setup
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/pytest --numprocesses auto --dist worksteal $(ARGS)
+
+setup: .venv/installed
+
+.venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --requirement requirements.txt --editable .
+	touch $@

@@ -1,0 +1,83 @@
+"""Generated motion in the datasets' official formats."""
+
+import tarfile
+from functools import cache
+
+import h5py
+import numpy as np
+from cdflib.cdfwrite import CDF
+from scipy.spatial.transform import Rotation
+
+from poseproof.data.h36m.geometry import OFFSETS
+from poseproof.data.h36m.protocol import TAKES
+from poseproof.data.kinematics import pose_in_place
+from poseproof.data.skeletons import H36M_PARENTS
+
+
+def angles(frames, joints, seed):
+    """Smooth rotation vectors, [frames, joints, 3]."""
+    rng = np.random.default_rng(seed)
+    speed, phase, size = rng.uniform(0.02, 0.1, (joints, 3)), rng.uniform(0, 6, (joints, 3)), rng.uniform(0.1, 0.5)
+    return (size * np.sin(speed * np.arange(frames)[:, None, None] + phase)).round(6)
+
+
+def write_expmap(path, vectors):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rows = np.hstack([np.full((len(vectors), 3), 7.0), vectors.reshape(len(vectors), -1)])
+    np.savetxt(path, rows, "%.6f", ",")
+
+
+def h36m_takes(action, subjects=None):
+    return [take for take in TAKES if take.action == action and (subjects is None or take.subject in subjects)]
+
+
+def h36m_angles(take):
+    vectors = angles(take.rows, 32, TAKES.index(take))
+    vectors[:, 0] *= 5
+    return vectors
+
+
+@cache
+def h36m_world(take):
+    """The same motion as the official positions hold it: another body size, turned, moving, with z up."""
+
+    vectors = h36m_angles(take)
+    local = pose_in_place(H36M_PARENTS, OFFSETS * 1.07, -vectors)
+    turn = (Rotation.from_euler("x", 90, degrees=True) * Rotation.from_rotvec(vectors[:, 0])).as_matrix()
+    return local @ turn.transpose(0, 2, 1) + np.linspace([0, 0, 900], [500, -300, 900], take.rows)[:, None]
+
+
+def write_h36m(folder, form, takes):
+    """`form` is expmap, hdf5, cdf, archive or videopose3d."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if form == "videopose3d":
+        content = {take.subject: {} for take in takes}
+        for take in takes:
+            content[take.subject][take.official_name] = (h36m_world(take) / 1000).astype(np.float32)
+        np.savez(folder / "data_3d_h36m.npz", positions_3d=content)
+    elif form == "archive":
+        loose = write_h36m(folder.with_name(folder.name + "-loose"), "cdf", takes)
+        for subject in loose.iterdir():
+            with tarfile.open(folder / f"Poses_D3_Positions_{subject.name}.tgz", "w:gz", compresslevel=1) as archive:
+                archive.add(subject, subject.name)
+    else:
+        for take in takes:
+            _write_take(folder, form, take)
+    return folder
+
+
+def _write_take(folder, form, take):
+    if form == "expmap":
+        write_expmap(folder / "h3.6m/dataset" / f"{take.name}.txt", h36m_angles(take))
+        return
+    rows = h36m_world(take).reshape(take.rows, 96)
+    inside = "MyPoses/3D_positions/{}.h5" if form == "hdf5" else "MyPoseFeatures/D3_Positions/{}.cdf"
+    path = folder / take.subject / inside.format(take.official_name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if form == "hdf5":
+        with h5py.File(path, "w") as file:
+            file["3D_positions"] = rows.T
+    else:
+        with CDF(path) as file:
+            spec = {"Data_Type": CDF.CDF_DOUBLE, "Num_Elements": 1, "Rec_Vary": True, "Compress": 0}
+            file.write_var({"Variable": "Pose", "Dim_Sizes": list(rows.shape), **spec}, var_data=rows[None])

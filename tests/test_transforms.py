@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.transform import Rotation
+
+from poseproof.robustness import transforms
+from poseproof.training.augmentation import Augmentation
+
+
+@pytest.fixture
+def window(sample):
+    return sample.gather(50, 25).double()
+
+
+def swept(window, method, level, up="y"):
+    return transforms.sweep(window, method, level, up, torch.empty_like(window[:, 0]).uniform_(-1, 1))
+
+
+def test_rotation_matrices_equal_scipys():
+    vectors = torch.cat([3 * torch.randn(20, 3), torch.zeros(1, 3)]).double()
+    assert np.allclose(transforms.rotation_matrix(vectors), Rotation.from_rotvec(vectors.numpy()).as_matrix())
+
+
+@pytest.mark.parametrize(("up", "signs"), [("y", [-1, 1, -1]), ("z", [-1, -1, 1])])
+def test_half_a_turn_is_about_the_centroid_of_35_frames(window, up, signs):
+    centre = window[:, -35:].mean((1, 2), keepdim=True)
+    torch.testing.assert_close(swept(window, "rotate-y", 180, up), centre + (window - centre) * torch.tensor(signs))
+
+
+def test_scale_is_about_the_origin(window):
+    torch.testing.assert_close(swept(window, "scale-y", 1.5), window * torch.tensor([1, 1.5, 1]))
+
+
+def test_translation_and_noise_are_fractions_of_the_extent(window):
+    extent = (window[:, -35:].amax((1, 2)) - window[:, -35:].amin((1, 2)))[:, None, None]
+    torch.testing.assert_close(swept(window, "translate-x", 0.25), window + extent * torch.tensor([0.25, 0, 0]))
+    offsets = (swept(window, "noise", 0.1) - window) / extent
+    assert offsets.std(1).max() < 1e-12 < offsets.std(2).min()
+    assert 0.099 < offsets.abs().max() <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "share"), [("mirror", 0.75), ("rotate", 0.5), ("scale", 0.5), ("translate", 0.5), ("reverse", 0.5)]
+)
+def test_each_augmentation_changes_its_share_of_the_windows(window, name, share):
+    batch = window[:, -35:].repeat(50, 1, 1, 1)
+    changed = Augmentation([name], "y", batch.device)(batch)
+    assert ((changed - batch).abs().amax((1, 2, 3)) > 1e-6).double().mean() == pytest.approx(share, abs=0.07)
+    if name in ("mirror", "rotate", "translate"):
+        torch.testing.assert_close(changed.diff(dim=2).norm(dim=3), batch.diff(dim=2).norm(dim=3))
