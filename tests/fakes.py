@@ -1,6 +1,8 @@
 """Generated motion in the datasets' official formats."""
 
+import pickle
 import tarfile
+import zipfile
 from functools import cache
 
 import h5py
@@ -8,6 +10,9 @@ import numpy as np
 from cdflib.cdfwrite import CDF
 from scipy.spatial.transform import Rotation
 
+from poseproof.data import expi
+from poseproof.data.amass import OLDER_NAMES
+from poseproof.data.catalog import AMASS_SUBSETS, PW3D_SEQUENCES, cmu_files
 from poseproof.data.h36m.geometry import OFFSETS
 from poseproof.data.h36m.protocol import TAKES
 from poseproof.data.kinematics import pose_in_place
@@ -81,3 +86,36 @@ def _write_take(folder, form, take):
         with CDF(path) as file:
             spec = {"Data_Type": CDF.CDF_DOUBLE, "Num_Elements": 1, "Rec_Vary": True, "Compress": 0}
             file.write_var({"Variable": "Pose", "Dim_Sizes": list(rows.shape), **spec}, var_data=rows[None])
+
+
+def write_amass(folder, subsets=AMASS_SUBSETS, rows=480):
+    for seed, subset in enumerate(subsets):
+        (subject := folder / OLDER_NAMES.get(subset, subset) / "s1").mkdir(parents=True)
+        np.savez(subject / "move_poses.npz", poses=angles(rows, 52, seed).reshape(rows, -1), mocap_framerate=120.0)
+        np.savez(subject / "shape.npz", betas=np.zeros(16))
+    return folder
+
+
+def write_3dpw(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(folder / "sequenceFiles.zip", "w") as archive:
+        for seed, name in enumerate(PW3D_SEQUENCES):
+            content = {"poses_60Hz": [angles(160, 24, seed).reshape(160, -1)]}
+            archive.writestr(f"sequenceFiles/test/{name}.pkl", pickle.dumps(content, 2))
+    return folder
+
+
+def write_expi(folder):
+    body = np.random.default_rng(0).uniform(-800, 800, (36, 3))
+    for seed, take in enumerate(expi.takes("expi-unseen")):
+        (folder / take).mkdir(parents=True)
+        rows = (body + 200 * angles(82, 36, seed)).reshape(82, -1)
+        np.savetxt(folder / take / "mocap_cleaned.tsv", rows, "%.3f", ",", header="x,y,z", comments="")
+    return folder
+
+
+def write_cmu(folder, action):
+    for seed, row in enumerate(cmu_files()):
+        if f"/{action}/" in row["take"]:
+            write_expmap(folder / f"{row['take']}.txt", angles(int(row["rows"]), 38, seed))
+    return folder

@@ -39,9 +39,11 @@ def stand_in(name, part="main"):
 
 
 def load(name, folder):
-    path = folder / f"{name}.pth"
-    torch.save(stand_in(name), path)
-    return poseproof.load_model(name, checkpoint=path, skeleton=SKELETON[description(name)["joints"]])
+    files = {part: folder / f"{name}-{part}.pth" for part in description(name)["checkpoints"]}
+    for part, path in files.items():
+        torch.save(stand_in(name, part), path)
+    checkpoint = files.get("main", files)
+    return poseproof.load_model(name, checkpoint=checkpoint, skeleton=SKELETON[description(name)["joints"]])
 
 
 def relative(found, expected, baseline=0):

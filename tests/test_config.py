@@ -38,7 +38,8 @@ def test_the_shipped_config_states_the_defaults():
         ("datasets: {sample: {enabled: false}}", "no dataset is left"),
         ("models: [STS-GCN]", "models: unknown model 'STS-GCN'. Did you mean 'stsgcn'"),
         ("models: []", "models: .*at least 1"),
-        ("models: simlpe-2023", "simlpe-2023 stands for published weights"),
+        ("models: simlpe-2023", "simlpe-2023 has no weights"),
+        ("models: xia", "xia needs 2 people"),
         ("attacks: {epsilons: [-1]}", "attacks.epsilons: .*greater than 0, but it is -1"),
         ("attacks: {epsilons: .nan}", "attacks.epsilons: .*finite"),
         ("sweeps: {rotate-x: [0, 1]}", "unknown sweep 'rotate-x'"),
@@ -64,11 +65,11 @@ def test_a_dataset_overrides_the_general_settings():
 
 
 def test_a_licensed_dataset_joins_when_its_folder_exists():
-    assert "Human3.6M: data/h36m does not exist" in Plan({}).announcement()
+    assert "h36m: data/h36m does not exist" in Plan({}).announcement()
     Path("data/h36m").mkdir(parents=True)
     found = runs(Plan({}), "h36m")
     assert found["cistgcn-m32"].weights == "seed0"
-    assert found["stsgcn"].file == Path("cache/downloads/h36_3d_25frames_ckpt")
+    assert found["stsgcn"].files["main"] == Path("cache/downloads/h36_3d_25frames_ckpt")
     assert "cistgcn-m32-authors" not in found
 
     Path("data/checkpoints").mkdir()
@@ -80,7 +81,14 @@ def test_a_licensed_dataset_joins_when_its_folder_exists():
         "imported",
         "seed0",
     ]
-    assert found["stsgcn"].file == Path("data/checkpoints/h36_3d_25frames_ckpt")
+    assert found["stsgcn"].files["main"] == Path("data/checkpoints/h36_3d_25frames_ckpt")
+
+
+def test_3dpw_without_amass_runs_only_what_needs_no_training():
+    Path("data/3dpw").mkdir(parents=True)
+    plan = Plan({})
+    assert set(runs(plan, "3dpw")) == {"zero-velocity", "constant-velocity", "stsgcn", "hri", "gagcn"}
+    assert "cistgcn-m32: add AMASS to train on" in plan.announcement()
 
 
 def test_sweeps_include_their_ends_and_the_neutral_point():

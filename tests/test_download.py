@@ -8,7 +8,8 @@ from poseproof import PoseproofError
 from poseproof.stages import download
 
 CONTENT = bytes(range(256)) * 400
-SHA256 = hashlib.sha256(CONTENT).hexdigest()
+SHA256 = "sha256:" + hashlib.sha256(CONTENT).hexdigest()
+GIT_BLOB = "git:" + hashlib.sha1(b"blob 102400\0" + CONTENT).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -28,8 +29,9 @@ def server(monkeypatch):
         server.shutdown()
 
 
-def test_a_download_arrives_whole(server, tmp_path):
-    download.run(tmp_path / "file", f"{server}/whole", SHA256, "data/file")
+@pytest.mark.parametrize("pinned", [SHA256, GIT_BLOB])
+def test_a_download_arrives_whole(server, tmp_path, pinned):
+    download.run(tmp_path / "file", f"{server}/whole", pinned, "data/file")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [CONTENT]
 
 

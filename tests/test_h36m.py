@@ -12,9 +12,9 @@ import kit
 import poseproof
 from poseproof import PoseproofError
 from poseproof.data.clips import Clip
-from poseproof.data.expmap import read_expmap
 from poseproof.data.h36m.geometry import OFFSETS, from_world
 from poseproof.data.h36m.protocol import TAKES, targets
+from poseproof.data.rows import read_expmap
 from poseproof.data.skeletons import H36M_PARENTS
 
 POSING = fakes.h36m_takes("posing", ["S5"])
@@ -59,11 +59,11 @@ def test_the_256_windows_are_the_customary_ones():
 )
 def test_window_counts(split, history, count):
     clips = clips_of(take for take in TAKES if take.split == split)
-    assert sum(map(len, targets(clips, split, "all", history, 25))) == count
+    assert sum(map(len, targets(clips, split, "published", history, 25))) == count
 
 
 @pytest.mark.skipif("POSEPROOF_H36M" not in os.environ, reason="needs Human3.6M; set POSEPROOF_H36M")
-@pytest.mark.parametrize(("protocol", "key"), [("windows256",) * 2, ("windows8",) * 2, ("all", "all_windows")])
+@pytest.mark.parametrize(("protocol", "key"), [("windows256",) * 2, ("windows8",) * 2, ("published", "all_windows")])
 def test_zero_velocity_on_the_real_data(protocol, key):
     entries = {action: entry[key] for action, entry in golden("zero_velocity").items() if "average" not in action}
     path = Path(os.environ["POSEPROOF_H36M"])

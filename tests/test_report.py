@@ -49,8 +49,8 @@ def test_the_best_is_bold_and_a_failure_shows(tmp_path, windows):
     first = records(tmp_path / "a", windows, "stsgcn", [[10.0, 20, 40]])
     second = records(tmp_path / "b", windows, "simlpe", [[9.0, np.inf, 1]])
     text = render("table.tex", table=action_table(summary_of(tmp_path, first, second)))
-    assert r"STS-GCN$^\dagger$" + " & 10.0" * 6 + r" & \textbf{30.0}" * 6 + r" & \textbf{20.0}" * 6 in text
-    assert r"siMLPe$^\dagger$" + r" & \textbf{9.0}" * 6 + " & failed" * 12 in text
+    assert "STS-GCN" + " & 10.0" * 6 + r" & \textbf{30.0}" * 6 + r" & \textbf{20.0}" * 6 in text
+    assert "siMLPe" + r" & \textbf{9.0}" * 6 + " & failed" * 12 in text
     assert "failed (NaN or infinity) on up to 1 windows" in text
 
 

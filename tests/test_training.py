@@ -10,7 +10,7 @@ from poseproof.data.windows import Windows
 from poseproof.models.contract import Forecaster
 from poseproof.models.loading import build_model, save_model
 from poseproof.models.registry import MODELS
-from poseproof.training.loop import Trainer, train
+from poseproof.training.loop import Trainer, fit, train, training_windows
 from poseproof.training.recipe import Recipe
 
 CPU = torch.device("cpu")
@@ -33,11 +33,12 @@ class Drift(Forecaster):
 
 @pytest.mark.parametrize("name", TRAINABLE)
 def test_the_loss_falls_on_any_skeleton(sample_clips, name):
-    skeleton = Skeleton("markers", tuple("abcdefg"))
-    clips = [replace(clip, positions=clip.positions[:, 2::4][:, :7]) for clip in sample_clips.clips]
-    model, recipe = build_model(name, skeleton), MODELS[name].recipes["sample"].lasting(25)
-    windows = Windows.cut(replace(sample_clips, skeleton=skeleton, clips=clips), "train", None, model.history_frames)
-    trainer = Trainer(model, replace(recipe, augment=()), windows[::120], CPU)
+    skeleton = Skeleton("markers", tuple("abcdefgh"), people=MODELS[name].people or 1)
+    clips = [replace(clip, positions=clip.positions[:, 2::3][:, :8]) for clip in sample_clips.clips]
+    model = build_model(name, skeleton, MODELS[name].options_for(None, "sample"))
+    windows = training_windows(model, replace(sample_clips, skeleton=skeleton, clips=clips))[::120]
+    fit(model, windows)
+    trainer = Trainer(model, replace(MODELS[name].recipes["sample"].lasting(25), augment=()), windows, CPU)
     losses = torch.stack([trainer.step() for _ in range(25)])
     assert losses[-3:].mean() < 0.97 * losses[:3].mean()
 

@@ -40,11 +40,11 @@ def test_translation_and_noise_are_fractions_of_the_extent(window):
 
 
 @pytest.mark.parametrize(
-    ("name", "share"), [("mirror", 0.75), ("rotate", 0.5), ("scale", 0.5), ("translate", 0.5), ("reverse", 0.5)]
+    ("name", "share"), [("mirror", 0.75), ("rotate", 0.5), ("scale", 0.5), ("translate", 0.5), ("reverse", 0.5), ("swap-sides", 0.5)]
 )
-def test_each_augmentation_changes_its_share_of_the_windows(window, name, share):
+def test_each_augmentation_changes_its_share_of_the_windows(sample, window, name, share):
     batch = window[:, -35:].repeat(50, 1, 1, 1)
-    changed = Augmentation([name], "y", batch.device)(batch)
+    changed = Augmentation([name], sample.skeleton, batch.device)(batch)
     assert ((changed - batch).abs().amax((1, 2, 3)) > 1e-6).double().mean() == pytest.approx(share, abs=0.07)
     if name in ("mirror", "rotate", "translate"):
         torch.testing.assert_close(changed.diff(dim=2).norm(dim=3), batch.diff(dim=2).norm(dim=3))

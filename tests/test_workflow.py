@@ -19,7 +19,7 @@ SMALL = {
 
 def test_from_raw_files_to_the_report_and_then_nothing(tmp_path):
     (folder := tmp_path / "it's a $folder").mkdir()
-    assert "Human3.6M: data/h36m does not exist" in snakemake(folder, SMALL)
+    assert "h36m: data/h36m does not exist" in snakemake(folder, SMALL)
     before = results(folder)
     assert {"results/sample/figures/epsilon.png", "results/sample/tables/attacks.csv"} <= set(before)
     if shutil.which("pdflatex"):
@@ -63,7 +63,7 @@ def test_bad_input_stops_the_run_and_leaves_results_alone(tmp_path):
     refused("mine.pth: lacks", models=["simlpe"], weights={"simlpe": "mine.pth"})
     (tmp_path / "data/checkpoints").mkdir()
     shutil.copy(tmp_path / "mine.pth", tmp_path / "data/checkpoints/h36_3d_25frames_ckpt")
-    refused("h36_3d_25frames_ckpt has the SHA-256 hash", weights={})
+    refused("h36_3d_25frames_ckpt does not have the published file", weights={})
     refused("needs both of S5's takes", skip_takes=[*skipped, "S5/posing_1"])
     next(takes.rglob("*.h5")).unlink()
     refused("1 of 2 takes missing")

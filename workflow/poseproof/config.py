@@ -91,7 +91,7 @@ class Study(Experiments):
     actions: Annotated[Several[str], Field(min_length=1)] | None = None
     skip_takes: Several[str] = []
     protocol: str | None = None
-    weights: dict[Model, str] = {}
+    weights: dict[Model, str | dict[str, str]] = {}
 
 
 class Config(Experiments):

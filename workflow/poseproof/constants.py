@@ -12,5 +12,8 @@ REFERENCE_FRAMES = 10
 HORIZONS_MS = tuple(40 * frame for frame in range(1, FUTURE_FRAMES + 1))
 """What tables call each target frame."""
 
+METRE = 1000
+"""In mm, the unit of all positions."""
+
 OVERALL = "all"
 """The action that stands for the unweighted mean over actions."""

@@ -20,7 +20,7 @@ def evaluate(model: nn.Module, windows: Windows, scoring: str | None = None) -> 
     chosen = windows.skeleton.scoring(scoring)
     if not len(windows):
         raise PoseproofError("there are no windows to evaluate. Check the selection.")
-    actions = list(dict.fromkeys(windows.actions.tolist()))
+    codes, actions = pd.factorize(windows.actions)
     sums, counts, failures = np.zeros((len(actions), FUTURE_FRAMES)), *np.zeros((2, len(actions)), int)
     with frozen(model):
         for page in Rig(model, windows).pages():
@@ -32,10 +32,12 @@ def evaluate(model: nn.Module, windows: Windows, scoring: str | None = None) -> 
                 counts[i] += len(own)
                 failures[i] += np.isinf(own).any(1).sum()
     means = sums / counts[:, None]
+    frame_ms = np.bincount(codes, windows.frame_ms) / counts
     return pd.DataFrame(
         {
             "action": np.repeat([*actions, OVERALL], FUTURE_FRAMES),
             "horizon_ms": np.tile(HORIZONS_MS, len(actions) + 1),
+            "true_horizon_ms": np.outer([*frame_ms, frame_ms.mean()], range(1, FUTURE_FRAMES + 1)).ravel(),
             "mpjpe_mm": np.append(means, means.mean(0)),
             "windows": np.repeat([*counts, counts.sum()], FUTURE_FRAMES),
             "failures": np.repeat([*failures, failures.sum()], FUTURE_FRAMES),

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,19 @@ PathLike = str | os.PathLike[str]
 
 FORMATS = {"clips": 1, "weights": 1, "records": 1}
 STAMP = "poseproof"
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """A file that can be downloaded, and what `digest` must give for it."""
+
+    url: str
+    hash: str
+
+    @classmethod
+    def on_github(cls, path: str, hash: str) -> "Pinned":
+        """`path` is owner/repository/commit/file."""
+        return cls(f"https://raw.githubusercontent.com/{path}", hash)
 
 
 @contextmanager
@@ -34,9 +48,15 @@ def write_text(path: PathLike, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
-def sha256(path: PathLike) -> str:
+def digest(path: PathLike, kind: str = "sha256") -> str:
+    """Like "sha256:...". The kind "git" is the file's blob id, which pins a file that a repository's tree lists."""
+    start = hashlib.sha1(b"blob %d\0" % Path(path).stat().st_size) if kind == "git" else hashlib.new(kind)
     with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return f"{kind}:{hashlib.file_digest(file, lambda: start).hexdigest()}"
+
+
+def matches(path: PathLike, pinned_hash: str) -> bool:
+    return digest(path, pinned_hash.partition(":")[0]) == pinned_hash
 
 
 def stamp(kind: str, facts: Mapping[str, Any]) -> dict[str, str]:

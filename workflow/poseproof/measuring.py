@@ -68,7 +68,8 @@ class Rig:
 
     def _errors(self, history: Tensor, future: Tensor) -> Tensor:
         with torch.no_grad():
-            return frame_errors(checked_forecast(self.model, history[:, -self.read :]), future, self.weights)
+            forecast = checked_forecast(self.model, history[:, -self.read :])
+            return frame_errors(forecast, future, self.windows.skeleton.scorings, self.weights)
 
     def _transformed(self, batch: Tensor, conditions: Sequence[Condition], noise: Tensor, errors: Tensor) -> None:
         up, room = self.windows.skeleton.up, max(self.rows // len(batch), 1)

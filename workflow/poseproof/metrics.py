@@ -1,7 +1,11 @@
 """Distances between motions. Positions are [..., joints, 3]; results are in the positions' unit."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
+
+from poseproof.data.skeleton import Scoring
 
 
 def joint_errors(forecast: Tensor, truth: Tensor) -> Tensor:
@@ -14,9 +18,22 @@ def mpjpe(forecast: Tensor, truth: Tensor) -> Tensor:
     return joint_errors(forecast, truth).mean()
 
 
-def frame_errors(forecast: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
-    """MPJPE at each frame under each scoring, [N, frames, scorings], for `weights` [scorings, joints].
+def aligned(forecast: Tensor, truth: Tensor, people: int) -> Tensor:
+    """Each person of each frame turned and moved onto the truth by least squares, without scaling or reflection."""
+    moving, target = forecast.unflatten(-2, (people, -1)), truth.unflatten(-2, (people, -1))
+    moving, centre = moving - moving.mean(-2, keepdim=True), target.mean(-2, keepdim=True)
+    u, _, vh = torch.linalg.svd((moving.mT @ (target - centre)).nan_to_num(0, 0, 0))
+    u[..., 2] *= torch.linalg.det(u @ vh).sign()[..., None]
+    return (moving @ u @ vh + centre).flatten(-3, -2)
+
+
+def frame_errors(forecast: Tensor, truth: Tensor, scorings: Sequence[Scoring], weights: Tensor) -> Tensor:
+    """MPJPE at each frame, [N, frames, scorings]. `weights` [scorings, joints] are the scorings' own, on the device.
 
     A NaN or infinite frame counts as an infinite error, which no mean can skip.
     """
-    return (joint_errors(forecast, truth) @ weights.T).nan_to_num(nan=torch.inf, posinf=torch.inf)
+    errors = joint_errors(forecast, truth) @ weights.T
+    for i, scoring in enumerate(scorings):
+        if scoring.aligned_people:
+            errors[..., i] = joint_errors(aligned(forecast, truth, scoring.aligned_people), truth) @ weights[i]
+    return errors.nan_to_num(nan=torch.inf, posinf=torch.inf)

@@ -1,39 +1,32 @@
 """From the config to what the workflow runs, and to the settings that each job is given. The Snakefile reads it."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from poseproof.config import Study, read_config
-from poseproof.data.catalog import DATASETS, SPLITS
-from poseproof.errors import PoseproofError, listing
+from poseproof.data.catalog import DATASETS
+from poseproof.data.selection import Selection
+from poseproof.data.skeletons import SKELETONS
+from poseproof.errors import PoseproofError
+from poseproof.models.published import PINNED
 from poseproof.models.registry import MODELS
 from poseproof.robustness.conditions import BUDGETED, CLEAN, Condition
+from poseproof.runs import DOWNLOADS, IMPORTED, PLACED, UNTRAINED, Run, home_of, runs_on
 
-CHECKPOINTS = Path("data/checkpoints")
-DOWNLOADS = Path("cache/downloads")
-IMPORTED, UNTRAINED = "imported", "untrained"
-
-
-@dataclass(frozen=True)
-class Run:
-    """One set of weights on one dataset. `weights` is "seed0" or the like, "imported" or "untrained"."""
-
-    dataset: str
-    model: str
-    weights: str
-    file: Path | None = None  # what is imported
-    sha256: str | None = None  # what that file must hash to
+WEIGHTS = "results/{dataset}/models/{model}/seed{seed}/weights.safetensors"
 
 
 class Plan:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.config = read_config(settings)
-        self.left_out: list[str] = []
+        self.wanting: dict[str, list[str]] = {}  # what is left out, under the advice that adds it
         studies = {dataset: self.config.study(dataset) for dataset in DATASETS}
         self.studies = {dataset: study for dataset, study in studies.items() if self._joins(dataset, study)}
-        self.runs = [run for dataset in self.studies for run in self._runs(dataset)]
+        self.runs = [
+            run for dataset in self.studies for run in runs_on(dataset, self.config, self.studies, self.wanting)
+        ]
         if not self.studies:
             raise PoseproofError("config: no dataset is left to run on. Enable one under datasets.")
 
@@ -42,57 +35,14 @@ class Plan:
         path = Path(study.path or info.folder).expanduser()
         if study.enabled is False:
             return False
-        if path.exists():
+        if path.exists() or (study.enabled and not study.path and info.downloads()):
             return True
         if study.enabled or study.path or path.is_symlink():
             raise PoseproofError(
                 f"config: datasets.{dataset}.path: {path} does not exist. Correct it, or {info.obtain}."
             )
-        self.left_out.append(f"{info.title}: {path} does not exist. To add it, {info.obtain}.")
+        self.wanting.setdefault(f"{path} does not exist; {info.obtain}", []).append(dataset)
         return False
-
-    def _runs(self, dataset: str) -> Iterator[Run]:
-        study, absent = self.studies[dataset], []
-        models = study.models or [
-            name for name, info in MODELS.items() if dataset in info.datasets or name in study.weights
-        ]
-        for model in study.weights:
-            if model not in models or not MODELS[model].has_weights:
-                reason = "has no weights" if model in models else "is not among the models"
-                raise PoseproofError(f"config: datasets.{dataset}.weights: {model} {reason}. Remove it there.")
-        for model in models:
-            info, choice = MODELS[model], study.weights.get(model)
-            checkpoint = info.checkpoints.get(dataset)
-            if not info.has_weights:
-                yield Run(dataset, model, UNTRAINED)
-            elif choice not in (None, "train"):
-                if not (file := Path(str(choice)).expanduser()).is_file():
-                    raise PoseproofError(
-                        f"config: datasets.{dataset}.weights.{model}: {file} is not a file. Give a checkpoint, or 'train'."
-                    )
-                yield Run(dataset, model, IMPORTED, file)
-            elif choice or not checkpoint:
-                if not info.recipes:
-                    raise PoseproofError(
-                        f"config: {model} stands for published weights and is not trained on {dataset}. "
-                        f"Leave it out of datasets.{dataset}.models, or name a file under datasets.{dataset}.weights."
-                    )
-                yield from (Run(dataset, model, f"seed{seed}") for seed in self.config.seeds)
-            elif (placed := CHECKPOINTS / checkpoint.file).exists() or checkpoint.url:
-                yield Run(
-                    dataset,
-                    model,
-                    IMPORTED,
-                    placed if placed.exists() else DOWNLOADS / checkpoint.file,
-                    checkpoint.sha256,
-                )
-            elif study.models:
-                raise PoseproofError(f"config: {model} needs {placed}. Get it at {checkpoint.obtain}.")
-            else:
-                absent.append(checkpoint)
-        for source in dict.fromkeys(checkpoint.obtain for checkpoint in absent):
-            files = listing([checkpoint.file for checkpoint in absent if checkpoint.obtain == source])
-            self.left_out.append(f"The authors' {files}: get them at {source} and put them in {CHECKPOINTS}.")
 
     def run(self, dataset: str, model: str, weights: str) -> Run:
         for run in self.runs:
@@ -100,28 +50,49 @@ class Plan:
                 return run
         raise PoseproofError(f"{dataset}/{model}/{weights} is not part of this config. Check models and seeds.")
 
-    def path(self, dataset: str) -> Path:
-        return Path(self.studies[dataset].path or DATASETS[dataset].folder).expanduser()
+    def _downloads(self, dataset: str) -> bool:
+        return not self.studies[dataset].path and not Path(DATASETS[dataset].folder).exists()
 
     def raw_files(self, dataset: str) -> list[Path]:
-        return DATASETS[dataset].files(self.path(dataset))
+        info, study = DATASETS[dataset], self.studies[dataset]
+        if not self._downloads(dataset):
+            return info.files(Path(study.path or info.folder).expanduser())
+        wants = Selection(dataset, study.actions or info.actions, skip_takes=study.skip_takes).wants
+        takes = [take for take in info.downloads() if wants(take, Path(take).parent.name, "train")]
+        return [DOWNLOADS / dataset / f"{take}.txt" for take in takes]
 
     def preparation(self, dataset: str) -> dict[str, Any]:
         study = self.studies[dataset]
-        return {"dataset": dataset, "path": study.path, "actions": study.actions, "skip_takes": study.skip_takes}
+        path = str(DOWNLOADS / dataset) if self._downloads(dataset) else study.path
+        return {"dataset": dataset, "path": path, "actions": study.actions, "skip_takes": study.skip_takes}
 
     def download(self, file: str) -> dict[str, Any]:
-        pinned = next(point for info in MODELS.values() for point in info.checkpoints.values() if point.file == file)
-        return {"url": pinned.url, "sha256": pinned.sha256, "by_hand": str(CHECKPOINTS / file)}
+        if file in PINNED:
+            return asdict(PINNED[file]) | {"by_hand": str(PLACED / file)}
+        dataset, _, inside = file.partition("/")
+        pinned = DATASETS[dataset].downloads()[inside.removesuffix(".txt")]
+        return asdict(pinned) | {"by_hand": str(DOWNLOADS / file)}
+
+    def importing(self, dataset: str, model: str) -> dict[str, Any]:
+        run = self.run(dataset, model, IMPORTED)
+        return {"model": model, "files": {part: str(file) for part, file in run.files.items()}, "hashes": run.hashes}
 
     def needs(self, dataset: str) -> dict[str, Any]:
-        trains = any(run.dataset == dataset and run.weights not in (IMPORTED, UNTRAINED) for run in self.runs)
-        return {"splits": SPLITS if trains else ["test"], "protocol": self.studies[dataset].protocol}
+        trains = any(home_of(run.dataset) == dataset and run.trained for run in self.runs)
+        return {"splits": DATASETS[dataset].splits if trains else ["test"], "protocol": self.studies[dataset].protocol}
 
     def training(self, dataset: str, model: str, seed: int) -> dict[str, Any]:
-        study = self.studies[dataset]
-        recipe = MODELS[model].recipes[study.schedule].lasting(study.training_steps)
-        return {"model": model, "seed": seed, "schedule": study.schedule, "recipe": asdict(recipe)}
+        study, info, skeleton = self.studies[dataset], MODELS[model], DATASETS[dataset].skeleton
+        return {
+            "model": model,
+            "options": info.options_for(skeleton, study.schedule),
+            "parts": {
+                part: WEIGHTS.format(dataset=dataset, model=name, seed=seed) for part, name in info.parts.items()
+            },
+            "seed": seed,
+            "schedule": study.schedule,
+            "recipe": asdict(info.recipe_for(skeleton, study.schedule).lasting(study.training_steps)),
+        }
 
     def experiments(self, dataset: str) -> dict[str, list[Condition]]:
         """The conditions of each measuring job. Each starts with the clean error on its own windows."""
@@ -151,7 +122,9 @@ class Plan:
         }
 
     def tables(self, dataset: str) -> list[str]:
-        return ["actions", *["attacks"] * bool(self.studies[dataset].attacks)]
+        skeleton = SKELETONS.get(DATASETS[dataset].skeleton or "")
+        second = [f"actions-{scoring.name}" for scoring in skeleton.scorings[1:]] if skeleton else []
+        return ["actions", *second, *["attacks"] * bool(self.studies[dataset].attacks)]
 
     def figures(self, dataset: str) -> list[str]:
         attacks, swept = self.studies[dataset].attacks, "sweeps" in self.experiments(dataset)
@@ -180,6 +153,6 @@ class Plan:
             for kind, label in labels.items():
                 models = {run.model: 0 for run in self.runs if run.dataset == dataset and run.weights.startswith(kind)}
                 lines += [f"    {label}: {', '.join(models)}"] if models else []
-        if self.left_out:
-            lines += ["It leaves out:", *(f"  {reason}" for reason in self.left_out)]
+        lines += ["It lacks:"] if self.wanting else []
+        lines += [f"  {', '.join(dict.fromkeys(names))}: {advice}." for advice, names in self.wanting.items()]
         return "\n".join(lines)

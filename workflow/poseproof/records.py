@@ -25,7 +25,7 @@ def write_records(path: PathLike, pages: Iterable["Page"], facts: Mapping[str, A
     tables = (table for page in pages for table in _tables(page))
     first = next(tables)
     schema = first.schema.with_metadata(stamp("records", facts))
-    with atomic(path) as scratch, pq.ParquetWriter(scratch, schema, use_dictionary=schema.names[:7]) as writer:
+    with atomic(path) as scratch, pq.ParquetWriter(scratch, schema, use_dictionary=schema.names[:8]) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
@@ -38,7 +38,12 @@ def _tables(page: "Page") -> Iterator[pa.Table]:
         "method": pa.array([condition.method for condition in conditions]),
         "level": pa.array([condition.level for condition in conditions], pa.float64()),
     }
-    per_window = {"action": windows.actions, "clip": windows.clips, "first_target": windows.first_targets}
+    per_window = {
+        "action": windows.actions,
+        "clip": windows.clips,
+        "first_target": windows.first_targets,
+        "frame_ms": windows.frame_ms,
+    }
     condition_of, window_of = np.divmod(np.arange(len(conditions) * len(windows)), len(windows))
     labels = {name: values.take(condition_of) for name, values in per_condition.items()}
     labels |= {name: pa.array(values).take(window_of) for name, values in per_window.items()}

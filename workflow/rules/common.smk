@@ -7,7 +7,8 @@ import time
 sys.path.insert(0, str(Path(workflow.basedir, "workflow")))
 
 from poseproof.errors import PoseproofError
-from poseproof.plan import IMPORTED, UNTRAINED, Plan
+from poseproof.plan import WEIGHTS, Plan
+from poseproof.runs import IMPORTED, UNTRAINED, home_of
 
 try:
     plan = Plan(config)

@@ -34,7 +34,7 @@ rule prepare:
 
 rule import_weights:
     input:
-        checkpoint=lambda w: plan.run(w.dataset, w.model, IMPORTED).file,
+        lambda w: list(plan.run(w.dataset, w.model, IMPORTED).files.values()),
         clips=CLIPS,
     output:
         IMPORTED_WEIGHTS,
@@ -43,9 +43,9 @@ rule import_weights:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: {"model": w.model, "sha256": plan.run(w.dataset, w.model, IMPORTED).sha256}),
+        settings=settings(lambda w: plan.importing(w.dataset, w.model)),
     shell:
-        JOB + "import_weights checkpoint={input.checkpoint:q} clips={input.clips:q} weights={output:q}"
+        JOB + "import_weights clips={input.clips:q} weights={output:q}"
 
 
 # Every job that writes a result waits for this one, through an ancient() input that reruns nothing.

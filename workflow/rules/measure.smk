@@ -1,6 +1,7 @@
-def weights_file(wildcards):
-    files = {UNTRAINED: [], IMPORTED: IMPORTED_WEIGHTS}
-    return files.get(wildcards.weights, RUN + "/weights.safetensors")
+def weights_file(w):
+    if w.weights in (IMPORTED, UNTRAINED):
+        return IMPORTED_WEIGHTS if w.weights == IMPORTED else []
+    return WEIGHTS.format(dataset=home_of(w.dataset), model=w.model, seed=w.weights.removeprefix("seed"))
 
 
 RECORDS = [

@@ -1,9 +1,10 @@
 rule train:
     input:
         ancient(CHECKED),
+        lambda w: list(plan.training(w.dataset, w.model, int(w.seed))["parts"].values()),
         clips=CLIPS,
     output:
-        "results/{dataset}/models/{model}/seed{seed}/weights.safetensors",
+        WEIGHTS,
     log:
         "results/logs/train/{dataset}.{model}.seed{seed}.log",
         losses="results/{dataset}/models/{model}/seed{seed}/losses.csv",  # a log outlives a failed job

@@ -20,7 +20,7 @@ from poseproof.models.contract import Forecaster, frames_read
 from poseproof.models.loading import build_model
 from poseproof.models.registry import model_info
 from poseproof.robustness.conditions import ATTACKS, Condition
-from poseproof.training.loop import Trainer
+from poseproof.training.loop import Trainer, training_windows
 
 Task = Callable[[], object]
 
@@ -49,8 +49,7 @@ def settle(model: nn.Module, windows: Windows) -> nn.Module:
 
 def trainer_for(model: Forecaster, clips: Clips, batch: int, device: torch.device) -> Trainer:
     recipe = replace(model_info(model.facts["model"]).recipes["paper"], batch=batch)
-    windows = Windows.cut(clips, "train", None, frames_read(model, HISTORY_FRAMES), recipe.future_frames)
-    return Trainer(model, recipe, windows, device)
+    return Trainer(model, recipe, training_windows(model, clips), device)
 
 
 def our_task(work: str, name: str, windows: Windows, clips: Clips, device: torch.device) -> Task:

@@ -1,11 +1,14 @@
 """The datasets by name. Nothing heavy is imported here: the Snakefile reads it."""
 
-from dataclasses import dataclass
+import csv
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from poseproof.errors import require_known
+from poseproof.files import Pinned
 
 SPLITS = ("train", "validation", "test")
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2")
@@ -13,26 +16,34 @@ ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2")
 
 @dataclass(frozen=True)
 class DatasetInfo:
-    """`module` has `read(folder, selection)`, and `targets(clips, split, protocol, history, future)`, which gives the
-    first target frames of each clip's windows.
+    """`module` has `read(folder, selection)`, which gives the skeleton, the clips and notes for the user, and
+    `targets(clips, split, protocol, history, future)`, which gives the first target frames of each clip's windows.
     """
 
     title: str
     module: str
+    skeleton: str | None  # None where the files define it
     folder: str
-    suffixes: tuple[str, ...]
+    suffixes: tuple[str, ...]  # in order of preference, where a take is present in several forms
     actions: tuple[str, ...]
     protocols: dict[str, str]  # the test windows that each name stands for; the first is the default
     credit: str
+    horizons_ms: tuple[int, ...] = (80, 160, 320, 400, 560, 1000)  # that its tables show
+    trained_on: str | None = None  # the dataset whose models it tests, if it has no training set
     caveat: str = ""
     obtain: str = ""
+    downloads: Callable[[], Mapping[str, Pinned]] = dict  # an open dataset's files, by take
+
+    @property
+    def splits(self) -> tuple[str, ...]:
+        return ("test",) if self.trained_on else SPLITS
 
     def reader(self) -> ModuleType:
         return import_module(f"poseproof.data.{self.module}")
 
     def files(self, path: Path) -> list[Path]:
         """Every file at or under `path` that may hold this dataset. Links are followed, hidden files ignored."""
-        return sorted(file for file in _walk(path, set()) if file.name.lower().endswith(self.suffixes))
+        return sorted(file for file in _walk(path, set()) if file.name.lower().endswith(self.suffixes + ARCHIVES))
 
 
 def _walk(path: Path, seen: set[Path]) -> list[Path]:
@@ -47,33 +58,129 @@ def _walk(path: Path, seen: set[Path]) -> list[Path]:
 # fmt: off
 H36M_ACTIONS = ("walking", "eating", "smoking", "discussion", "directions", "greeting", "phoning", "posing",
                 "purchases", "sitting", "sittingdown", "takingphoto", "waiting", "walkingdog", "walkingtogether")
+AMASS_SUBSETS = {
+    **dict.fromkeys(["CMU", "PosePrior", "TotalCapture", "EyesJapanDataset", "KIT", "EKUT", "TCDHands", "ACCAD"],
+                    "train"),
+    **dict.fromkeys(["HumanEva", "HDM05", "SFU", "MoSh"], "validation"),
+    "BMLrub": "test",
+}
+_DOWNTOWN = ("arguing_00", "bar_00", "bus_00", "cafe_00", "car_00", "crossStreets_00", "downstairs_00", "enterShop_00",
+             "rampAndStairs_00", "runForBus_00", "runForBus_01", "sitOnStairs_00", "stairs_00", "upstairs_00",
+             "walkBridge_01", "walkUphill_00", "walking_00", "warmWelcome_00", "weeklyMarket_00", "windowShopping_00")
+_ELSEWHERE = ("flat_guitar_01", "flat_packBags_00", "office_phoneCall_00", "outdoors_fencing_01")
+PW3D_SEQUENCES = {name: name[:-3] for name in (*(f"downtown_{name}" for name in _DOWNTOWN), *_ELSEWHERE)}
+EXPI_COMMON = ("a-frame", "around-the-back", "coochie", "frog-classic", "noser", "toss-out", "cartwheel")
+EXPI_UNSEEN = ("crunch-toast", "frog-kick", "ninja-kick", "back-flip", "big-ben", "chandelle", "check-the-change",
+               "frog-turn", "twisted-toss")
+CMU_ACTIONS = ("basketball", "basketball_signal", "directing_traffic", "jumping", "running", "soccer", "walking",
+               "washwindow")
 # fmt: on
+
+
+def cmu_files() -> list[dict[str, str]]:
+    return list(csv.DictReader(Path(__file__).with_name("cmu_files.csv").read_text(encoding="utf-8").splitlines()))
+
+
+def _cmu_downloads() -> dict[str, Pinned]:
+    repository = "chaneyddtt/Convolutional-Sequence-to-Sequence-Model-for-Human-Dynamics"
+    source = f"{repository}/f27ccb4ed5b0568cde2b7cf096dd2683c901b4d8/data/cmu_mocap"
+    return {
+        row["take"]: Pinned.on_github(f"{source}/{row['take']}.txt", f"git:{row['git_blob']}") for row in cmu_files()
+    }
+
+
+def _by_history(windows: str) -> dict[str, str]:
+    return {
+        "common": f"{windows} that a 50-frame history allows, the same for all models",
+        "published": f"{windows} that a model's own history allows, as in published tables; they rank no models",
+    }
+
+
+_CMU_CREDIT = (
+    "The data used in this project was obtained from mocap.cs.cmu.edu. "
+    "The database was created with funding from NSF EIA-0196217."
+)
+_EIGHT_HORIZONS = (80, 160, 320, 400, 560, 720, 880, 1000)
+_EXPI = DatasetInfo(
+    title="ExPI, common actions",
+    module="expi",
+    skeleton="expi",
+    folder="data/expi",
+    suffixes=(".tsv",),
+    actions=EXPI_COMMON,
+    protocols=_by_history("up to 64 per take of those"),
+    credit="Guo, Bie, Alameda-Pineda and Moreno-Noguer, Multi-Person Extreme Motion Prediction, CVPR 2022.",
+    horizons_ms=(200, 400, 600, 800, 1000),
+    obtain="request it at zenodo.org/record/5578329 and put the archive there",
+)
 
 DATASETS = {
     "sample": DatasetInfo(
         title="Sample",
         module="sample",
+        skeleton=None,
         folder=str(Path(__file__).with_name("recordings")),
         suffixes=(".npz",),
         actions=("jumping", "climbing"),
-        protocols={"all": "every window whose targets lie in the last quarter of a clip"},
-        credit="The data used in this project was obtained from mocap.cs.cmu.edu. "
-        "The database was created with funding from NSF EIA-0196217.",
+        protocols={"all": "all whose targets lie in the last quarter of a clip"},
+        credit=_CMU_CREDIT,
         caveat="One minute of one person's motion: these results show the pipeline and rank no models.",
     ),
     "h36m": DatasetInfo(
         title="Human3.6M",
         module="h36m",
+        skeleton="h36m",
         folder="data/h36m",
-        suffixes=(".cdf", ".h5", ".npz", ".txt", *ARCHIVES),
+        suffixes=(".cdf", ".h5", ".txt", ".npz"),
         actions=H36M_ACTIONS,
         protocols={
-            "windows256": "the customary 256 windows per action of subject 5",
-            "windows8": "the older 8 windows per action of subject 5",
-            "all": "every window of subject 5",
+            "windows256": "the customary 256 per action of subject 5",
+            "windows8": "the older 8 per action of subject 5",
+            "all": "all those of subject 5 that a 50-frame history allows",
+            "published": "all those of subject 5 that a model's own history allows; they rank no models",
         },
         credit="Ionescu, Papava, Olaru and Sminchisescu, Human3.6M, IEEE TPAMI 36(7), 2014.",
         obtain="request 'Poses / D3 Positions' at vision.imar.ro/human3.6m and put the archives there",
+    ),
+    "amass": DatasetInfo(
+        title="AMASS",
+        module="amass",
+        skeleton="amass",
+        folder="data/amass",
+        suffixes=(".npz",),
+        actions=tuple(AMASS_SUBSETS),
+        protocols=_by_history("every fifth of those in BMLrub"),
+        credit="Mahmood, Ghorbani, Troje, Pons-Moll and Black, AMASS, ICCV 2019.",
+        horizons_ms=_EIGHT_HORIZONS,
+        obtain="request the SMPL+H archives at amass.is.tue.mpg.de and put them there",
+    ),
+    "3dpw": DatasetInfo(
+        title="3DPW",
+        module="pw3d",
+        skeleton="amass",
+        folder="data/3dpw",
+        suffixes=(".pkl",),
+        actions=tuple(dict.fromkeys(PW3D_SEQUENCES.values())),
+        protocols=_by_history("every fifth of those"),
+        credit="von Marcard, Henschel, Black, Rosenhahn and Pons-Moll, Recovering Accurate 3D Human Pose in The Wild "
+        "Using IMUs and a Moving Camera, ECCV 2018.",
+        horizons_ms=_EIGHT_HORIZONS,
+        trained_on="amass",
+        obtain="request sequenceFiles.zip at virtualhumans.mpi-inf.mpg.de/3DPW and put it there",
+    ),
+    "expi": _EXPI,
+    "expi-unseen": replace(_EXPI, title="ExPI, unseen actions", actions=EXPI_COMMON + EXPI_UNSEEN),
+    "cmu": DatasetInfo(
+        title="CMU benchmark",
+        module="cmu",
+        skeleton="cmu",
+        folder="data/cmu",
+        suffixes=(".txt",),
+        actions=CMU_ACTIONS,
+        protocols=_by_history("all") | {"windows256": "256 drawn per action", "windows8": "8 drawn per action"},
+        credit=_CMU_CREDIT + " The selection is that of Li, Zhang, Lee and Lee, CVPR 2018.",
+        obtain="set datasets.cmu.enabled to true, which downloads it",
+        downloads=_cmu_downloads,
     ),
 }
 

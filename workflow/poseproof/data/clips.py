@@ -1,40 +1,18 @@
 """A prepared dataset: each clip's frames, stored once."""
 
-import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES
+from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, REFERENCE_FRAMES
 from poseproof.data.catalog import SPLITS, dataset_info
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
 from poseproof.errors import PoseproofError, reading, require_known
 from poseproof.files import PathLike, atomic, stamp, unstamp
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The part of a dataset that is asked for. `skip_takes` are names of clips, with wildcards."""
-
-    actions: Sequence[str]
-    splits: Sequence[str] = SPLITS
-    skip_takes: Sequence[str] = ()
-
-    def skips(self, take: str) -> bool:
-        return any(fnmatchcase(take, pattern) for pattern in self.skip_takes)
-
-    def wants(self, take: str, action: str, split: str) -> bool:
-        return action in self.actions and split in self.splits and not self.skips(take)
-
-    def check_skips(self, takes: Sequence[str]) -> None:
-        for pattern in self.skip_takes:
-            if not any(fnmatchcase(take, pattern) for take in takes):
-                raise PoseproofError(f"skip_takes: {pattern!r} matches no take. Takes are named like {takes[0]!r}.")
 
 
 @dataclass(frozen=True)
@@ -53,23 +31,36 @@ class Clip:
         return np.arange(max(history, self.lead_in), len(self.positions) - future + 1, stride)
 
 
+def room_for_history(protocol: str, history: int) -> int:
+    """How many frames precede a clip's first test target. Only under `published` does that depend on the model."""
+    return max(history, REFERENCE_FRAMES if protocol == "published" else HISTORY_FRAMES)
+
+
+def strided_targets(
+    clips: Sequence[Clip], split: str, protocol: str, history: int, future: int, stride: int = 1
+) -> list[Array]:
+    before = room_for_history(protocol, history) if split == "test" else history
+    return [clip.targets(before, future, stride) for clip in clips]
+
+
+def customary_draws(low: int, highs: Sequence[int], count: int, history: int) -> Array:
+    """First targets, [clip, count]. Published tables depend on this generator, and on the clips taking turns."""
+    if history > HISTORY_FRAMES:
+        raise PoseproofError(f"drawn test windows allow {HISTORY_FRAMES} frames of history. Use another protocol.")
+    random = np.random.RandomState(1234567890)
+    return np.array([[random.randint(low, high) for high in highs] for _ in range(count)]).T + HISTORY_FRAMES
+
+
 @dataclass(frozen=True)
 class Clips:
-    """`omitted` says what a partial dataset leaves out; `digest` identifies all frames as they were prepared."""
+    """`digest` identifies all frames, `omitted` is what a partial dataset leaves out, `notes` are for the user."""
 
     dataset: str
     skeleton: Skeleton
     clips: Sequence[Clip]
     digest: str
     omitted: Sequence[str]
-
-    @classmethod
-    def gather(cls, dataset: str, skeleton: Skeleton, clips: Sequence[Clip], omitted: Sequence[str]) -> "Clips":
-        digest = hashlib.sha256()
-        for clip in clips:
-            digest.update(f"{clip.name} {clip.split}".encode())
-            digest.update(np.ascontiguousarray(clip.positions).data)
-        return cls(dataset, skeleton, clips, digest.hexdigest()[:16], omitted)
+    notes: Sequence[str]
 
     def targets(
         self, split: str, protocol: str, history: int = HISTORY_FRAMES, future: int = FUTURE_FRAMES

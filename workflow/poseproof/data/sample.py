@@ -12,9 +12,10 @@ import numpy as np
 
 from poseproof.constants import HISTORY_FRAMES
 from poseproof.data.catalog import DATASETS
-from poseproof.data.clips import Clip, Selection
+from poseproof.data.clips import Clip
 from poseproof.data.kinematics import Array
 from poseproof.data.readers import read_motion
+from poseproof.data.selection import Selection
 from poseproof.data.skeleton import Skeleton
 
 TAKES = {"01_01": "jumping", "01_03": "climbing"}
@@ -23,7 +24,7 @@ CMU_UNIT_MM = 25.4 / 0.45
 FPS = 25
 
 
-def read(folder: Path, selection: Selection) -> tuple[Skeleton, list[Clip]]:
+def read(folder: Path, selection: Selection) -> tuple[Skeleton, list[Clip], Sequence[str]]:
     """A later split may look back into an earlier one for history, but no frame is a target in two of them."""
     selection.check_skips(list(TAKES))
     clips = []
@@ -35,7 +36,7 @@ def read(folder: Path, selection: Selection) -> tuple[Skeleton, list[Clip]]:
             lead_in = min(first, HISTORY_FRAMES)
             if selection.wants(take, action, split):
                 clips.append(Clip(take, action, split, centred[first - lead_in : end], motion.fps, lead_in))
-    return replace(motion.skeleton, name="sample"), clips
+    return replace(motion.skeleton, name="sample"), clips, ()
 
 
 def targets(clips: Sequence[Clip], split: str, protocol: str, history: int, future: int) -> list[Array]:

@@ -1,7 +1,8 @@
 """What a set of joints is: names, bones, the up axis, and how errors on them are averaged."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from poseproof.errors import require_known
@@ -18,10 +19,15 @@ class Scoring:
 
     joints: int
     counts: tuple[int, ...]
+    aligned_people: int = 0  # if set, each of so many people is first fitted rigidly to the truth, frame by frame
 
     @property
     def name(self) -> str:
-        return f"joints{self.joints}"
+        return "aligned" if self.aligned_people else f"joints{self.joints}"
+
+    @property
+    def description(self) -> str:
+        return f"{self.joints} joints" + (", each person aligned (AME)" if self.aligned_people else "")
 
     @property
     def weights(self) -> list[float]:
@@ -37,12 +43,39 @@ class Skeleton:
     parents: tuple[int, ...] | None = None
     up: str = "y"
     customary: Scoring | None = None
+    people: int = 1  # each has an equal share of the joints, in a run
 
     @property
     def scorings(self) -> tuple[Scoring, ...]:
-        """The scoring that tables use, then the plain mean over the modelled joints where that differs."""
+        """The scoring that papers use, then a second one where there is a choice."""
         plain = Scoring(len(self.joints), (1,) * len(self.joints))
+        if self.people > 1:
+            return plain, replace(plain, aligned_people=self.people)
         return (self.customary, plain) if self.customary else (plain,)
+
+    @property
+    def counterparts(self) -> list[int]:
+        """Each joint's twin on the other side, going by names like left_knee or LThumb; itself if it has none."""
+        swaps = {"left": "right", "right": "left", "l": "r", "r": "l"}
+        names = [joint.lower() for joint in self.joints]
+        twins = [
+            re.sub(r"(?i:left|right)|^[LR](?=[A-Z_])", lambda m: swaps[m[0].lower()], j).lower() for j in self.joints
+        ]
+        return [names.index(twin) if twin in names else j for j, twin in enumerate(twins)]
+
+    @property
+    def limbs(self) -> list[list[int]]:
+        """The joints in parts: a new one starts wherever three or more branch off. Markers are cut into five runs."""
+        count = len(self.joints)
+        if self.parents is None:
+            return [run for k in range(5) if (run := list(range(k * count // 5, (k + 1) * count // 5)))]
+        sizes, limb_of = [1] * count, list(range(count))
+        for joint, parent in reversed(list(enumerate(self.parents))):
+            sizes[parent] += sizes[joint] if parent >= 0 else 0
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0 and (joint == self.parents.index(parent) or sizes[joint] < 3):
+                limb_of[joint] = limb_of[parent]
+        return [[joint for joint in range(count) if limb_of[joint] == limb] for limb in dict.fromkeys(limb_of)]
 
     def scoring(self, name: str | None = None) -> Scoring:
         by_name = {scoring.name: scoring for scoring in self.scorings}
@@ -54,7 +87,9 @@ class Skeleton:
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
         parents, customary = fields["parents"], fields["customary"]
         scoring = customary and Scoring(customary["joints"], tuple(customary["counts"]))
-        return cls(fields["name"], tuple(fields["joints"]), parents and tuple(parents), fields["up"], scoring)
+        return cls(
+            fields["name"], tuple(fields["joints"]), parents and tuple(parents), fields["up"], scoring, fields["people"]
+        )
 
 
 def modelled_part(

@@ -46,5 +46,6 @@ SKELETONS = {
         tuple(f"{person}_{joint}" for person in ("leader", "follower") for joint in _DANCER),
         (*_DANCER_PARENTS, *(parent + len(_DANCER) if parent >= 0 else -1 for parent in _DANCER_PARENTS)),
         up="z",
+        people=2,
     ),
 }

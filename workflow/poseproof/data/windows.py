@@ -92,5 +92,10 @@ class Windows:
         return np.array([clip.action for clip in self.source.clips])[self.clip_indices]
 
     @property
+    def frame_ms(self) -> Array:
+        """How long each window's frames really last. Tables call it 40 ms whatever it is."""
+        return np.array([1000 / clip.fps for clip in self.source.clips])[self.clip_indices]
+
+    @property
     def clips(self) -> Array:
         return np.array([clip.name for clip in self.source.clips])[self.clip_indices]

@@ -4,7 +4,7 @@ A forecaster is any `torch.nn.Module` from history [N, T, J, 3] to future [N, 25
 It reads the last frames that it needs. Deriving from `Forecaster` is optional.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
@@ -23,6 +23,7 @@ class Forecaster(nn.Module):
     """Base of the built-in forecasters. They never wait on the device, so a CUDA graph can capture them."""
 
     history_frames = 10
+    step_frames = FUTURE_FRAMES  # forecast at once; a training window has so many targets
 
     def __init__(self, skeleton: Skeleton) -> None:
         super().__init__()
@@ -45,9 +46,30 @@ class Forecaster(nn.Module):
     def training_loss(self, history: Tensor, future: Tensor) -> Tensor:
         return mpjpe(self(history), future)
 
+    def fit(self, batches: Iterable[Tensor]) -> None:
+        """Take statistics from whole training windows, before the first step."""
+
     def authors_names(self) -> dict[str, str]:
-        """What the authors' checkpoint calls each of our modules or tensors."""
+        """What the authors' checkpoint calls each of our modules or tensors; "" for a tensor that it lacks."""
         return {}
+
+    @staticmethod
+    def options_in(tensors: Mapping[str, Tensor]) -> dict[str, Any]:
+        """Options that only the shapes in an authors' checkpoint tell."""
+        return {}
+
+
+class Reconstructing(Forecaster):
+    """Gives the history again before its forecast, and is trained on both."""
+
+    def window(self, history: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def forecast(self, history: Tensor) -> Tensor:
+        return self.window(history)[:, self.history_frames :]
+
+    def training_loss(self, history: Tensor, future: Tensor) -> Tensor:
+        return mpjpe(self.window(history), torch.cat([history, future], dim=1))
 
 
 class Foldable(nn.Module):

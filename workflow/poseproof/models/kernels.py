@@ -55,6 +55,15 @@ def dropout(x: Tensor, rate: float) -> Tensor:
 
 
 def batch_norm(x: Tensor, mean: Tensor, variance: Tensor, weight: Tensor, bias: Tensor, training: bool) -> Tensor:
-    """Over the last axis."""
-    rows = x.reshape(-1, x.shape[-1])
-    return F.batch_norm(rows, mean, variance, weight, bias, training, MOMENTUM, EPSILON).view(x.shape)
+    """Over as many of the last axes as the statistics have."""
+    flat = (values.view(-1) for values in (mean, variance, weight, bias))
+    return F.batch_norm(x.reshape(-1, mean.numel()), *flat, training, MOMENTUM, EPSILON).view(x.shape)
+
+
+def mix(matrix: Tensor, x: Tensor, axis: int = 0) -> Tensor:
+    """A linear map along the first or second axis."""
+    return (matrix @ x.flatten(axis + 1)).view(*x.shape[:axis], -1, *x.shape[axis + 1 :])
+
+
+def mish(x: Tensor) -> Tensor:
+    return F.mish(x)

@@ -11,6 +11,19 @@ from poseproof.models import kernels
 from poseproof.models.contract import Foldable
 
 
+def uniform(fan: int, *shape: int) -> nn.Parameter:
+    return nn.Parameter(torch.empty(shape).uniform_(-(fan**-0.5), fan**-0.5))
+
+
+class Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return kernels.linear(input, self.weight, self.bias)
+
+    def rows(self, x: Tensor, start: int, end: int) -> Tensor:
+        """Only some of the outputs."""
+        return kernels.linear(x, self.weight[start:end], self.bias[start:end])
+
+
 class PReLU(Foldable):
     """A PReLU with one slope."""
 
@@ -30,17 +43,21 @@ class PReLU(Foldable):
 
 
 class Norm(Foldable):
-    """Batch normalisation of the last axis, with torch's default momentum and epsilon."""
+    """Batch normalisation of the last axes, with torch's default momentum and epsilon.
+
+    With `authors_transposed`, the authors' checkpoint flattens two such axes in the other order.
+    """
 
     running_mean: Tensor
     running_var: Tensor
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, *shape: int, authors_transposed: bool = False) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.ones(channels))
-        self.bias = nn.Parameter(torch.zeros(channels))
-        self.register_buffer("running_mean", torch.zeros(channels))
-        self.register_buffer("running_var", torch.ones(channels))
+        self.authors_transposed = authors_transposed
+        self.weight = nn.Parameter(torch.ones(shape))
+        self.bias = nn.Parameter(torch.zeros(shape))
+        self.register_buffer("running_mean", torch.zeros(shape))
+        self.register_buffer("running_var", torch.ones(shape))
         self.folded: tuple[Tensor, Tensor] | None = None
 
     def affine(self, mean: Tensor | None = None, variance: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -121,6 +138,10 @@ class Conv3x3(Dense):
         return F.conv2d(x.permute(0, 3, 1, 2), weight, bias, 1, self.dilation, self.dilation).permute(0, 2, 3, 1)
 
 
+def skip_path(inputs: int, outputs: int) -> nn.Module:
+    return nn.Identity() if inputs == outputs else Dense(inputs, outputs, bias=True, act=False)
+
+
 def dense_names(ours: str, theirs: str, *indices: int | None) -> dict[str, str]:
     """Key map of a `Dense` whose linear map, normalisation and PReLU the authors hold at `indices` of a sequence."""
     parts = zip(("linear", "norm", "act"), indices, strict=False)
@@ -132,6 +153,11 @@ def nested(ours: str, theirs: str, names: dict[str, str]) -> dict[str, str]:
     return {f"{ours}.{key}": f"{theirs}.{value}" for key, value in names.items()}
 
 
+def prefixed(ours: str, names: dict[str, str]) -> dict[str, str]:
+    """The key map of a child that is the authors' whole network."""
+    return {f"{ours}.{key}": value for key, value in names.items()}
+
+
 class SqueezeExcite(nn.Module):
     """Scales the last axis by gates in (0, 1) that it computes from each channel's mean."""
 
@@ -141,9 +167,11 @@ class SqueezeExcite(nn.Module):
         self.squeeze = nn.Linear(channels, hidden, bias=False)
         self.excite = nn.Linear(hidden, channels, bias=False)
 
+    def gates(self, means: Tensor) -> Tensor:
+        return torch.sigmoid(self.excite(torch.relu(self.squeeze(means))))
+
     def forward(self, x: Tensor) -> Tensor:
-        gates = torch.sigmoid(self.excite(torch.relu(self.squeeze(plane_mean(x)))))
-        return x * gates
+        return x * self.gates(plane_mean(x))
 
     def authors_names(self) -> dict[str, str]:
         return {"squeeze": "excitation.0", "excite": "excitation.2"}
@@ -157,12 +185,9 @@ def plane_mean(x: Tensor) -> Tensor:
     return x / count
 
 
-def dct_matrix(frames: int) -> Tensor:
-    """The orthonormal DCT-II, [coefficient, frame]. Its transpose is the inverse."""
-    index = torch.arange(frames, dtype=torch.float64)
-    matrix = torch.cos(math.pi * index[:, None] * (index + 0.5) / frames) * math.sqrt(2 / frames)
-    matrix[0] /= math.sqrt(2)
-    return matrix.float()
+def padded(history: Tensor, frames: int) -> Tensor:
+    """With the last pose repeated for so many more frames."""
+    return torch.cat([history, history[:, -1:].expand(-1, frames, -1, -1)], dim=1)
 
 
 def roll_out(step: Callable[[Tensor], Tensor], history: Tensor, frames: int, *, slide: bool) -> Tensor:

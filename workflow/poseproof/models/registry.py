@@ -1,4 +1,4 @@
-"""Every built-in forecaster by name: how to build it, how to train it, and where its authors' weights are.
+"""Every built-in forecaster by name: how to build it and how to train it.
 
 Nothing heavy is imported here: the Snakefile reads it. A network's module is imported when it is built.
 """
@@ -7,18 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from poseproof.data.catalog import DATASETS
 from poseproof.errors import require_known
 from poseproof.training.recipe import Recipe
+from poseproof.training.recipes import RECIPES
 
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """A file of the authors'. Without a URL the user has to get it, at `obtain`."""
-
-    file: str
-    url: str | None = None
-    sha256: str | None = None
-    obtain: str = ""
+Options = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -26,119 +20,92 @@ class ModelInfo:
     title: str
     factory: str  # module:class under poseproof.models, called with the skeleton and the options
     datasets: tuple[str, ...]  # where it runs unless the config lists the models
-    options: Mapping[str, Any] = field(default_factory=dict)
-    skeleton_options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    recipes: Mapping[str, Recipe] = field(default_factory=dict)  # by schedule
-    checkpoints: Mapping[str, Checkpoint] = field(default_factory=dict)  # by dataset
+    recipes: Mapping[str, Recipe] = field(default_factory=dict)  # by schedule; none if it is never trained here
+    options: Options = field(default_factory=dict)
+    amass: Options = field(default_factory=dict)  # what its authors change on AMASS
+    narrow: Options = field(default_factory=dict)  # what the sample schedule changes
+    parts: Mapping[str, str] = field(default_factory=dict)  # the models that are trained first and built into it
+    people: int | None = None  # how many the method needs
+    has_weights: bool = True
 
-    @property
-    def has_weights(self) -> bool:
-        return bool(self.recipes or self.checkpoints)
+    def options_for(self, skeleton: str | None, schedule: str = "paper") -> dict[str, Any]:
+        return {
+            **self.options,
+            **(self.amass if skeleton == "amass" else {}),
+            **(self.narrow if schedule == "sample" else {}),
+        }
 
-    def options_for(self, skeleton: str) -> dict[str, Any]:
-        return {**self.options, **self.skeleton_options.get(skeleton, {})}
+    def recipe_for(self, skeleton: str | None, schedule: str = "paper") -> Recipe:
+        return self.recipes.get(f"{schedule}/{skeleton}", self.recipes[schedule])
 
 
-def _github(repository: str, commit: str, path: str, sha256: str) -> Checkpoint:
-    return Checkpoint(
-        path.rpartition("/")[2], f"https://raw.githubusercontent.com/{repository}/{commit}/{path}", sha256
+_EXPI = ("expi", "expi-unseen")
+_AMASS = ("amass", "3dpw")
+_ATTACKED = ("sample", "h36m", "cmu")
+_ALL = tuple(DATASETS)
+_NARROW = {"width": 32, "blocks": 2}
+_HRI = ModelInfo("HRI", "hri:HRI", _ALL, RECIPES["hri"], amass={"step_frames": 25}, narrow=_NARROW)
+_CIST = {
+    f"cistgcn-m{width}": ModelInfo(
+        f"CIST-GCN M{width}", "cistgcn.network:CISTGCN", datasets, RECIPES["cistgcn"], {"width": width}
     )
-
-
-def _cistgcn(width: int) -> dict[str, ModelInfo]:
-    """Always trained here; the authors' weights add a row of their own."""
-    paper = Recipe(
-        rate=0.01,
-        batch=128,
-        epochs=50,
-        weight_decay=1e-4,
-        warmup_steps=100,
-        decay=0.8,
-        decay_every=3000,
-        decay_unit="step",
-        augment=("mirror", "rotate", "scale", "translate"),
-    )
-    recipes = {"paper": paper, "short": paper.shortened(6000, 0.01, 128), "sample": paper.shortened(300, 0.01, 32)}
-    trained = ModelInfo(f"CIST-GCN M{width}", "cistgcn.network:CISTGCN", ("sample", "h36m"), {"width": width})
-    file = Checkpoint(f"CISTGCN_M{width}_H36M.tar", obtain="huggingface.co/QualityMinds/CISTGCN")
-    return {
-        f"cistgcn-m{width}": replace(trained, recipes=recipes),
-        f"cistgcn-m{width}-authors": replace(
-            trained, title=f"{trained.title} (authors')", datasets=("h36m",), checkpoints={"h36m": file}
-        ),
-    }
-
-
-_STSGCN = Recipe(rate=0.01, batch=256, epochs=50, weight_decay=1e-5, decay=0.1, decay_after=(15, 25, 35, 40))
-_SIMLPE = Recipe(
-    rate=3e-4,
-    batch=256,
-    steps=40_000,
-    weight_decay=1e-4,
-    decay=1e-5 / 3e-4,
-    decay_after=(30_000,),
-    decay_unit="step",
-    augment=("reverse",),
-    future_frames=10,
-)
+    for width, datasets in ((8, _ATTACKED), (16, _ALL), (32, _ALL), (64, _ATTACKED))
+}
 
 MODELS = {
-    "zero-velocity": ModelInfo("Zero velocity", "baselines:ZeroVelocity", ("sample", "h36m")),
-    "constant-velocity": ModelInfo("Constant velocity", "baselines:ConstantVelocity", ("sample", "h36m")),
-    "stsgcn": ModelInfo(
-        "STS-GCN",
-        "stsgcn:STSGCN",
-        ("sample", "h36m"),
-        skeleton_options={"amass": {"unit_mm": 1000}},
-        recipes={
-            "paper": _STSGCN,
-            "short": _STSGCN.shortened(6000, 0.03, 128),
-            "sample": _STSGCN.shortened(600, 0.1, 32),
-        },
-        checkpoints={
-            "h36m": _github(
-                "FraLuca/STSGCN",
-                "cb6b56c23e2586a01c3ce91455074f4c2c758d8d",
-                "checkpoints/CKPT_3D_H36M/h36_3d_25frames_ckpt",
-                "6bbdd7594d55253ad90f3ace816a79762ff7126a9c71c9d3b2d3f665b5ac8ddf",
-            )
-        },
+    "zero-velocity": ModelInfo("Zero velocity", "baselines:ZeroVelocity", _ALL, has_weights=False),
+    "constant-velocity": ModelInfo("Constant velocity", "baselines:ConstantVelocity", _ALL, has_weights=False),
+    "stsgcn": ModelInfo("STS-GCN", "stsgcn:STSGCN", _ATTACKED + _AMASS, RECIPES["stsgcn"], amass={"unit_mm": 1000}),
+    "pgbig": ModelInfo("PGBIG", "pgbig:PGBIG", _ATTACKED, RECIPES["pgbig"], narrow={"width": 4}),
+    "motionmixer": ModelInfo(
+        "MotionMixer",
+        "motionmixer:MotionMixer",
+        _ATTACKED + _AMASS,
+        RECIPES["motionmixer"],
+        amass={"width": 128, "blocks": 10, "positions": True},
     ),
     "simlpe": ModelInfo(
         "siMLPe",
         "simlpe:SiMLPe",
-        ("sample", "h36m"),
-        recipes={
-            "paper": _SIMLPE,
-            "short": _SIMLPE.shortened(6000, 1e-3, 128),
-            "sample": _SIMLPE.shortened(600, 3e-4, 32),
-        },
-        checkpoints={
-            "h36m": _github(
-                "dulucas/siMLPe",
-                "c92c537e833443aa55554e4f7956838746550187",
-                "checkpoints/h36m_model_40000.pth",
-                "b44c1668d9a6d9a40456acdc29cdf6383e804d907c775b3c3885b0f0262ad161",
-            )
-        },
+        _ATTACKED + _AMASS,
+        RECIPES["simlpe"],
+        amass={"step_frames": 25},
+        narrow={"blocks": 12},
     ),
-    "simlpe-2023": ModelInfo(
-        "siMLPe 2023",
-        "simlpe:SiMLPe",
-        ("h36m",),
-        checkpoints={
-            "h36m": _github(
-                "dulucas/siMLPe",
-                "3a9c122ca287b9c5b5e77479a14744821054a441",
-                "checkpoints/h36m_model.pth",
-                "9b14e1c21b002b4d0f0049e100908ba56db96ec1ba3e1fd0f5d96ca65ddeb9a2",
-            )
-        },
+    "hri": _HRI,
+    "mma": replace(
+        _HRI,
+        title="MMA",
+        factory="hri:MMA",
+        datasets=_ATTACKED + _AMASS,
+        recipes=RECIPES["mma"],
+        parts={"pose": "hri", "part": "mma-part", "joint": "mma-joint"},
     ),
-    **_cistgcn(8),
-    **_cistgcn(16),
-    **_cistgcn(32),
-    **_cistgcn(64),
+    **_CIST,
+    "simlpe-2023": ModelInfo("siMLPe 2023", "simlpe:SiMLPe", ("h36m",)),
+    "ltd": ModelInfo("LTD", "ltd:LTD", _EXPI, RECIPES["ltd"], narrow=_NARROW),
+    "msrgcn": ModelInfo("MSR-GCN", "msrgcn:MSRGCN", ("h36m", *_EXPI), RECIPES["msrgcn"], narrow={"width": 8}),
+    "dstdgcn": ModelInfo("DSTD-GCN", "dstdgcn:DSTDGCN", ("h36m",), RECIPES["dstdgcn"], narrow={"width": 16}),
+    "xia": ModelInfo("XIA", "xia:XIA", _EXPI, RECIPES["xia"], narrow=_NARROW, people=2),
+    "convseq2seq": ModelInfo(
+        "ConvSeq2Seq", "convseq2seq:ConvSeq2Seq", ("h36m",), RECIPES["convseq2seq"], narrow={"width": 8}
+    ),
+    "trajcnn": ModelInfo("Traj-CNN", "trajcnn:TrajCNN", ("h36m",), RECIPES["trajcnn"], narrow={"width": 32}),
+    "gagcn": ModelInfo(
+        "GAGCN",
+        "gagcn:GAGCN",
+        _AMASS,
+        RECIPES["gagcn"],
+        amass={"unit_mm": 1000, "channels": [64, 32, 64]},
+        narrow={"channels": [8, 8]},
+    ),
+    # CIST-GCN is always trained; its authors' weights add rows of their own.
+    **{
+        f"{name}-authors": replace(info, title=f"{info.title} (authors')", datasets=("h36m", *_AMASS), recipes={})
+        for name, info in _CIST.items()
+    },
+    "mma-part": replace(_HRI, title="MMA, part branch", datasets=(), options={"level": "part"}),
+    "mma-joint": replace(_HRI, title="MMA, joint branch", datasets=(), options={"level": "joint"}),
 }
 
 

@@ -3,13 +3,12 @@
 import torch
 from torch import Tensor, nn
 
-from poseproof.constants import FUTURE_FRAMES
+from poseproof.constants import FUTURE_FRAMES, METRE
 from poseproof.data.skeleton import Skeleton
 from poseproof.metrics import mpjpe
 from poseproof.models.contract import Forecaster
-from poseproof.models.layers import dct_matrix, roll_out
-
-METRE = 1000
+from poseproof.models.layers import roll_out
+from poseproof.models.spectrum import Spectrum
 
 
 def almost_zero(inputs: int, outputs: int) -> nn.Linear:
@@ -36,21 +35,20 @@ class SiMLPe(Forecaster):
     """Works in metres on the DCT of 50 frames, and forecasts `step_frames` at a time."""
 
     history_frames = 50
-    dct: Tensor
 
     def __init__(self, skeleton: Skeleton, blocks: int = 48, step_frames: int = 10) -> None:
         super().__init__(skeleton)
         coordinates = 3 * len(skeleton.joints)
         self.step_frames = step_frames
-        self.register_buffer("dct", dct_matrix(self.history_frames), persistent=False)
+        self.spectrum = Spectrum(self.history_frames)
         self.embed = nn.Linear(coordinates, coordinates)
         self.blocks = nn.Sequential(*(Block(self.history_frames, coordinates) for _ in range(blocks)))
         self.project = almost_zero(coordinates, coordinates)
 
     def step(self, history: Tensor) -> Tensor:
         frames = history.flatten(2).transpose(0, 1) / METRE
-        x = self.blocks(self.embed(torch.tensordot(self.dct, frames, dims=1)))
-        offsets = torch.tensordot(self.dct.T[: self.step_frames], self.project(x), dims=1)
+        x = self.blocks(self.embed(torch.tensordot(self.spectrum.matrix, frames, dims=1)))
+        offsets = torch.tensordot(self.spectrum.matrix.T[: self.step_frames], self.project(x), dims=1)
         return history[:, -1:] + offsets.transpose(0, 1).unflatten(2, (-1, 3)) * METRE
 
     def forecast(self, history: Tensor) -> Tensor:
@@ -58,7 +56,7 @@ class SiMLPe(Forecaster):
 
     def training_loss(self, history: Tensor, future: Tensor) -> Tensor:
         """Position error plus velocity error of one step, in metres."""
-        forecast, future = self.step(history), future[:, : self.step_frames]
+        forecast = self.step(history)
         return (mpjpe(forecast, future) + mpjpe(forecast.diff(dim=1), future.diff(dim=1))) / METRE
 
     def authors_names(self) -> dict[str, str]:

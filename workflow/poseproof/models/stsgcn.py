@@ -1,5 +1,6 @@
 """STS-GCN: Sofianos et al., Space-Time-Separable Graph Convolutional Network for Pose Forecasting, ICCV 2021."""
 
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import torch
@@ -8,14 +9,9 @@ from torch import Tensor, nn
 from poseproof.constants import FUTURE_FRAMES
 from poseproof.data.skeleton import Skeleton
 from poseproof.models.contract import Forecaster
-from poseproof.models.layers import Conv3x3, Dense, PReLU, dense_names, nested
+from poseproof.models.layers import Conv3x3, Dense, PReLU, dense_names, nested, skip_path, uniform
 
 DROPOUT = 0.1
-
-
-def adjacency(graphs: int, nodes: int) -> nn.Parameter:
-    """Learned edge weights, [graph, from, to]."""
-    return nn.Parameter(torch.empty(graphs, nodes, nodes).uniform_(-(nodes**-0.5), nodes**-0.5))
 
 
 class SeparableLayer(nn.Module):
@@ -23,16 +19,18 @@ class SeparableLayer(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, frames: int, joints: int) -> None:
         super().__init__()
-        self.frame_graph = adjacency(joints, frames)
-        self.joint_graph = adjacency(frames, joints)
+        self.frame_graph = uniform(frames, joints, frames, frames)  # [graph, from, to]
+        self.joint_graph = uniform(joints, frames, joints, joints)
         self.update = Dense(inputs, outputs, bias=True, drop=DROPOUT, act=False)
-        self.skip = Dense(inputs, outputs, bias=True, act=False)
+        self.skip = skip_path(inputs, outputs)
         self.act = PReLU()
 
-    def forward(self, x: Tensor) -> Tensor:
+    def mixed(self, x: Tensor) -> Tensor:
         by_joint = torch.bmm(self.frame_graph.mT, x.flatten(2).transpose(0, 1))
-        mixed = torch.bmm(self.joint_graph.mT, by_joint.transpose(0, 1)).view(x.shape)
-        return self.act(self.update(mixed) + self.skip(x))
+        return torch.bmm(self.joint_graph.mT, by_joint.transpose(0, 1)).view(x.shape)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.act(self.update(self.mixed(x)) + self.skip(x))
 
     def authors_names(self) -> dict[str, str]:
         names = {"frame_graph": "gcn.T", "joint_graph": "gcn.A", "act": "prelu"}
@@ -42,11 +40,17 @@ class SeparableLayer(nn.Module):
 class STSGCN(Forecaster):
     """`unit_mm` is the length of the unit that the weights work in."""
 
-    def __init__(self, skeleton: Skeleton, unit_mm: float = 1) -> None:
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        unit_mm: float = 1,
+        channels: Sequence[int] = (64, 32, 64),
+        layer: Callable[..., SeparableLayer] = SeparableLayer,
+    ) -> None:
         super().__init__(skeleton)
         self.unit_mm = unit_mm
         frames, joints = self.history_frames, len(skeleton.joints)
-        self.encoder = nn.Sequential(*(SeparableLayer(a, b, frames, joints) for a, b in pairwise((3, 64, 32, 64, 3))))
+        self.encoder = nn.Sequential(*(layer(a, b, frames, joints) for a, b in pairwise((3, *channels, 3))))
         self.expand = Conv3x3(frames, FUTURE_FRAMES)
         self.refine = nn.ModuleList(Conv3x3(FUTURE_FRAMES, FUTURE_FRAMES) for _ in range(3))
 

@@ -8,7 +8,7 @@ ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"†": r"$^\dagger$", "‡": r"$^\ddagger$", "ε": r"$\varepsilon$", "Δ": r"$\Delta$", "μ": r"$\mu$"}
+    | {"†": r"$^\dagger$", "ε": r"$\varepsilon$", "Δ": r"$\Delta$", "μ": r"$\mu$"}
 )
 
 

@@ -9,8 +9,9 @@ from poseproof.models.registry import MODELS
 from poseproof.records import ERRORS, read_facts, read_records
 from poseproof.robustness.conditions import CLEAN, Condition
 
-MARKS = {"none": "", "trained here": "", "published": "†", "user file": "‡"}
-MARK_NOTES = {"†": "the authors' published weights", "‡": "weights from a file given in the config"}
+AVERAGED = [*ERRORS, "shift_mm", "frame_ms"]
+MARKS = {"none": "", "trained here": "*", "published": "", "user file": "†"}
+MARK_NOTES = {"*": "weights trained here", "†": "weights from the user's file"}
 
 
 def summarise(path: PathLike) -> pd.DataFrame:
@@ -18,11 +19,11 @@ def summarise(path: PathLike) -> pd.DataFrame:
     facts = read_facts(path)
     means = _action_means(path)
     overall = means.groupby(["scoring", "condition"], sort=False)
-    averaged = overall[[*ERRORS, "shift_mm"]].mean().join(overall[["windows", "failures"]].sum())
+    averaged = overall[AVERAGED].mean().join(overall[["windows", "failures"]].sum())
     means = pd.concat([means, averaged.assign(action=OVERALL).set_index("action", append=True)]).reset_index()
     if facts["family"] == "sweeps":
         means = means[means.action == OVERALL]
-    own, modelled = (means[means.scoring == facts["scorings"][i]].set_index(["condition", "action"]) for i in (0, -1))
+    own, second = (means[means.scoring == facts["scorings"][i]].set_index(["condition", "action"]) for i in (0, -1))
     clean = own.xs(CLEAN.label)
     if facts["family"] != "clean":
         own = own.drop(CLEAN.label, level="condition")
@@ -38,11 +39,13 @@ def summarise(path: PathLike) -> pd.DataFrame:
             "level": np.array([conditions[label].level for label in rows.condition], float),
             "action": rows.action.array,
             "horizon_ms": np.tile(HORIZONS_MS, len(own)),
+            "true_horizon_ms": np.outer(own.frame_ms, range(1, FUTURE_FRAMES + 1)).ravel().round(1),
             "mpjpe_mm": _errors(own),
             "clean_mpjpe_mm": _errors(clean.loc[own.index.get_level_values("action")]),
-            "modelled_mpjpe_mm": _errors(modelled.loc[own.index]),
             "shift_mm": rows.shift_mm.round(4).array,
             **{column: rows[column].array for column in ("windows", "failures", "scoring")},
+            "second_scoring": facts["scorings"][-1],
+            "second_mpjpe_mm": _errors(second.loc[own.index]),
             "protocol": facts["protocol"],
             "coverage": "partial" if facts["omitted"] else "complete",
             "weights": facts["weights"],
@@ -58,11 +61,11 @@ def _errors(means: pd.DataFrame) -> np.ndarray:
 def _action_means(path: PathLike) -> pd.DataFrame:
     keys, sums = ["scoring", "condition", "action"], []
     for rows in read_records(path):
-        values = rows[[*ERRORS, "shift_mm"]].astype(float)
+        values = rows[AVERAGED].astype(float)
         values = values.assign(windows=1, failures=np.isinf(values[ERRORS]).any(axis=1))
         sums.append(values.groupby([rows[key] for key in keys], sort=False).sum(min_count=1))
     means = pd.concat(sums).groupby(keys, sort=False).sum(min_count=1)
-    means[[*ERRORS, "shift_mm"]] = means[[*ERRORS, "shift_mm"]].div(means.windows, axis=0)
+    means[AVERAGED] = means[AVERAGED].div(means.windows, axis=0)
     return means
 
 
@@ -76,13 +79,18 @@ def read_summary(path: PathLike, dataset: str) -> pd.DataFrame:
 def setting_note(rows: pd.DataFrame) -> str:
     """The sentences that go under any table or figure of these rows."""
     first, overall = rows.iloc[0], rows[rows.action == OVERALL]
-    notes = [
-        f"{overall.windows.max():,} test windows (protocol {first.protocol}), {first.scoring.removeprefix('joints')} joints"
-        + (", partial dataset" if first.coverage == "partial" else "")
-    ]
+    scoring = (
+        "each person aligned (AME)" if first.scoring == "aligned" else f"{first.scoring.removeprefix('joints')} joints"
+    )
+    counts = " to ".join(f"{count:,}" for count in sorted({overall.windows.min(), overall.windows.max()}))
+    notes = [f"{counts} test windows (protocol {first.protocol}), {scoring}"]
+    notes += ["The dataset is partial"] if first.coverage == "partial" else []
+    if (true_ms := round(overall.true_horizon_ms.max())) != HORIZONS_MS[-1]:
+        notes.append(f"A frame is not 40 ms here: what is customarily called 1000 ms is really {true_ms} ms on average")
     if rows.seed.nunique() > 1:
         notes.append(f"Models trained here are averaged over {rows.seed.nunique()} seeds")
     notes += [f"{mark} marks {meaning}" for mark, meaning in MARK_NOTES.items() if rows.title.str.endswith(mark).any()]
+    notes += ["Unmarked networks have their authors' weights"] if (rows.weights == "published").any() else []
     for title, failures in overall.groupby("title", sort=False).failures.max().items():
         if failures:
             notes.append(

@@ -11,8 +11,7 @@ from poseproof.data.catalog import DATASETS
 from poseproof.report.summary import setting_note
 from poseproof.robustness.conditions import ATTACKS
 
-HORIZONS = (80, 160, 320, 400, 560, 1000)
-ACTIONS_PER_BLOCK = 3
+COLUMNS_PER_BLOCK = 18
 
 
 @dataclass(frozen=True)
@@ -44,21 +43,27 @@ def column(heading: str, values: "pd.Series[float]", digits: int = 1, ranked: bo
     return Column(heading, [(text, text == best) for text in texts])
 
 
-def action_table(summary: pd.DataFrame) -> Table:
-    rows = summary[(summary.condition == "clean") & summary.horizon_ms.isin(HORIZONS)]
+def action_table(summary: pd.DataFrame, second_scoring: bool = False) -> Table:
+    horizons = DATASETS[summary.dataset.iloc[0]].horizons_ms
+    rows = summary[(summary.condition == "clean") & summary.horizon_ms.isin(horizons)]
+    rows = rows.assign(scoring=rows.second_scoring, mpjpe_mm=rows.second_mpjpe_mm) if second_scoring else rows
     keys = ["model", "title", "weights", "scoring", "coverage", "action"]
     errors = rows.pivot_table("mpjpe_mm", keys, "horizon_ms", sort=False)
     groups = {
-        "Average" if action == OVERALL else str(action).capitalize(): [column(str(ms), own[ms]) for ms in HORIZONS]
+        "Average" if action == OVERALL else f"{action}"[0].upper() + f"{action}"[1:]: [
+            column(str(ms), own[ms]) for ms in horizons
+        ]
         for action, own in errors.groupby("action", sort=False)
     }
-    names, titles = list(groups), rows.title.unique().tolist()
+    names, titles, step = list(groups), rows.title.unique().tolist(), COLUMNS_PER_BLOCK // len(horizons)
     blocks = [
-        Block("Time (ms)", titles, {name: groups[name] for name in names[i : i + ACTIONS_PER_BLOCK]})
-        for i in range(0, len(names), ACTIONS_PER_BLOCK)
+        Block("Time (ms)", titles, {name: groups[name] for name in names[i : i + step]})
+        for i in range(0, len(names), step)
     ]
+    true_ms = rows[rows.action == OVERALL].groupby("horizon_ms").true_horizon_ms.mean()
+    errors = errors.assign(true_ms_of_1000=true_ms.iloc[-1]).rename(columns={ms: f"{ms}_ms" for ms in horizons})
     caption = "MPJPE in mm at each horizon. The average is the unweighted mean over the actions."
-    return Table(_caption(rows, caption), blocks, errors.add_suffix("_ms").reset_index().drop(columns="title"))
+    return Table(_caption(rows, caption), blocks, errors.reset_index().drop(columns="title"))
 
 
 def attack_table(summary: pd.DataFrame, epsilons: Sequence[float]) -> Table:

@@ -5,17 +5,16 @@ from pathlib import Path
 import pooch
 
 from poseproof.errors import PoseproofError
-from poseproof.files import atomic
+from poseproof.files import atomic, matches
 
 
-def run(output: Path, url: str, sha256: str, by_hand: str) -> None:
+def run(output: Path, url: str, hash: str, by_hand: str) -> None:
     """`by_hand` is where the user can put the file instead."""
-    pooch.get_logger().setLevel("WARNING")
+    advice = f"Try again, or get the file elsewhere and put it at {by_hand}."
     with atomic(output) as scratch:
         try:
-            pooch.retrieve(url, f"sha256:{sha256}", scratch.name, scratch.parent, downloader=pooch.HTTPDownloader())
-        except (OSError, ValueError) as error:
-            cause = "what arrived has the wrong hash" if type(error) is ValueError else type(error).__name__
-            raise PoseproofError(
-                f"cannot download {url} ({cause}). Try again, or get the file elsewhere and put it at {by_hand}."
-            ) from error
+            pooch.HTTPDownloader(chunk_size=2**16)(url, str(scratch), None)
+        except OSError as error:
+            raise PoseproofError(f"cannot download {url} ({type(error).__name__}). {advice}") from error
+        if not matches(scratch, hash):
+            raise PoseproofError(f"what arrived from {url} does not have the hash {hash}. {advice}")

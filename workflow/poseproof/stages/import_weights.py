@@ -1,22 +1,25 @@
 """Check a given checkpoint and store it in our format."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
-from poseproof import files
 from poseproof.data.clips import Clips
 from poseproof.errors import PoseproofError
-from poseproof.models.loading import load_model, save_model
+from poseproof.files import matches
+from poseproof.models.loading import file_facts, load_model, save_model
+from poseproof.training.loop import fit, training_windows
 
 
-def run(checkpoint: Path, clips: Path, weights: Path, model: str, sha256: str | None) -> None:
-    found = files.sha256(checkpoint)
-    if sha256 and found != sha256:
-        raise PoseproofError(
-            f"{checkpoint} has the SHA-256 hash {found}, but the published file has {sha256}. "
-            "Delete it to download it again. To use other weights, name their file under weights in the config."
-        )
-    network = load_model(model, checkpoint, Clips.load(clips, ()).skeleton)
-    if network.facts["weights"] != "published":
-        network.facts = {key: network.facts[key] for key in ("model", "options")} | {"weights": "user file"}
-    network.facts |= {"file": checkpoint.name, "sha256": found}
+def run(clips: Path, weights: Path, model: str, files: Mapping[str, str], hashes: Mapping[str, str]) -> None:
+    for part, pinned in hashes.items():
+        if not matches(files[part], pinned):
+            raise PoseproofError(
+                f"{files[part]} does not have the published file's hash, {pinned}. "
+                "Delete it to download it again. To use other weights, name their file under weights in the config."
+            )
+    data = Clips.load(clips, ["train"])
+    network = load_model(model, files, data.skeleton)
+    if "steps" not in network.facts and "" in network.authors_names().values() and data.clips and not data.omitted:
+        fit(network, training_windows(network, data))  # the statistics that the authors' file lacks
+    network.facts = {key: network.facts[key] for key in ("model", "options")} | file_facts(files)
     save_model(network, weights)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from poseproof import __version__
+from poseproof.constants import REFERENCE_FRAMES
 from poseproof.data.clips import Clips
 from poseproof.data.windows import Windows
 from poseproof.devices import choose_device
@@ -30,8 +31,8 @@ def run(
     weights: Path | None = None,
 ) -> None:
     data, place = Clips.load(clips, ["test"]), choose_device(device)
-    windows = Windows.cut(data, "test", protocol)[::every].to(place)
     network = load_model(model, weights, data.skeleton).to(place)
+    windows = Windows.cut(data, "test", protocol, max(network.history_frames, REFERENCE_FRAMES))[::every].to(place)
     facts = network.facts | {
         "dataset": data.dataset,
         "model": model,
@@ -41,6 +42,7 @@ def run(
         "windows": len(windows),
         "conditions": conditions,
         "scorings": [scoring.name for scoring in data.skeleton.scorings],
+        "notes": data.notes,
         "data": data.digest,
         "omitted": data.omitted,
         "device": place.type,

@@ -7,4 +7,6 @@ from poseproof.data.preparing import prepare
 
 
 def run(clips: Path, dataset: str, path: str | None, actions: Sequence[str] | None, skip_takes: Sequence[str]) -> None:
-    prepare(dataset, path, actions=actions, skip_takes=skip_takes).save(clips)
+    prepared = prepare(dataset, path, actions=actions, skip_takes=skip_takes)
+    prepared.save(clips)
+    print(f"{len(prepared.clips)} clips.", *prepared.notes)

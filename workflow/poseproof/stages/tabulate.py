@@ -11,7 +11,7 @@ from poseproof.report.tables import action_table, attack_table
 
 def run(summary: Path, tex: Path, csv: Path, dataset: str, table: str, epsilons: Sequence[float]) -> None:
     rows = read_summary(summary, dataset)
-    made = action_table(rows) if table == "actions" else attack_table(rows, epsilons)
+    made = attack_table(rows, epsilons) if table == "attacks" else action_table(rows, second_scoring=table != "actions")
     with atomic(csv) as scratch:
         made.values.to_csv(scratch, index=False, float_format="%.6g")
     write_text(tex, render("table.tex", table=made))

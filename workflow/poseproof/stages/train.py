@@ -11,7 +11,7 @@ import torch
 
 from poseproof.data.clips import Clips
 from poseproof.devices import choose_device
-from poseproof.models.loading import build_model, save_model
+from poseproof.models.loading import build_in, build_model, save_model
 from poseproof.training.loop import Check, train
 from poseproof.training.recipe import Recipe
 
@@ -22,13 +22,16 @@ def run(
     losses: Path,
     device: str,
     model: str,
+    options: Mapping[str, Any],
+    parts: Mapping[str, str],
     seed: int,
     schedule: str,
     recipe: Mapping[str, Any],
 ) -> None:
     data, start = Clips.load(clips, ["train", "validation"]), time.perf_counter()
     torch.manual_seed(seed)
-    network = build_model(model, data.skeleton)
+    network = build_model(model, data.skeleton, options)
+    build_in(network, parts)
     losses.parent.mkdir(parents=True, exist_ok=True)
     with losses.open("w", buffering=1, encoding="utf-8") as file:
         log = csv.writer(file, lineterminator="\n")

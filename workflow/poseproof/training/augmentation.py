@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from poseproof.data.skeleton import Skeleton
 from poseproof.errors import require_known
 from poseproof.robustness import transforms
 
@@ -12,18 +13,21 @@ from poseproof.robustness import transforms
 class Augmentation:
     """Applies each named change, in order, to a random half of the windows."""
 
-    def __init__(self, names: Sequence[str], up: str, device: torch.device) -> None:
+    def __init__(self, names: Sequence[str], skeleton: Skeleton, device: torch.device) -> None:
         changes = {
             "mirror": self.mirror,
             "rotate": self.rotate,
             "scale": self.scale,
             "translate": self.translate,
             "reverse": self.reverse,
+            "swap-sides": self.swap_sides,
         }
         for name in names:
             require_known("augmentation", name, changes)
         self.changes = [changes[name] for name in names]
-        self.up = torch.eye(3, device=device)[transforms.axis_index("y", up)]
+        self.up = torch.eye(3, device=device)[transforms.axis_index("y", skeleton.up)]
+        self.counterparts = torch.tensor(skeleton.counterparts, device=device)
+        self.negate_x = torch.tensor([-1.0, 1, 1], device=device)
 
     def __call__(self, window: Tensor) -> Tensor:
         for change in self.changes:
@@ -50,6 +54,10 @@ class Augmentation:
 
     def reverse(self, window: Tensor) -> Tensor:
         return torch.where(_coins(window, 1)[:, :, None, None] > 0, window.flip(1), window)
+
+    def swap_sides(self, window: Tensor) -> Tensor:
+        swapped = window.index_select(2, self.counterparts) * self.negate_x
+        return torch.where(_coins(window, 1)[:, :, None, None] > 0, swapped, window)
 
 
 def _coins(window: Tensor, count: int) -> Tensor:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from poseproof.constants import HISTORY_FRAMES
+from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES
 from poseproof.data.clips import Clips
 from poseproof.data.windows import Windows
 from poseproof.devices import Captured, full_precision
 from poseproof.errors import PoseproofError
-from poseproof.measuring import Rig
+from poseproof.measuring import PAGE, Rig
 from poseproof.metrics import mpjpe
 from poseproof.models.contract import Forecaster, checked_forecast, frames_read, frozen
 from poseproof.progress import progress_bar
@@ -39,9 +39,9 @@ class Trainer:
     def __init__(self, model: nn.Module, recipe: Recipe, windows: Windows, device: torch.device) -> None:
         self.model, self.recipe, self.windows = model.to(device).train(), recipe, windows.to(device)
         self.batch = min(recipe.batch, len(windows))
-        self.steps_per_epoch = len(windows) // self.batch
+        self.steps_per_epoch = min(len(windows) // self.batch, recipe.epoch_steps or len(windows))
         self.steps_done = 0
-        self.augment = Augmentation(recipe.augment, windows.skeleton.up, device)
+        self.augment = Augmentation(recipe.augment, windows.skeleton, device)
         self.rate = torch.tensor(recipe.rate, device=device)
         self.optimiser = torch.optim.Adam(
             model.parameters(), self.rate, weight_decay=recipe.weight_decay, fused=True, capturable=self.rate.is_cuda
@@ -52,6 +52,8 @@ class Trainer:
     def step(self) -> Tensor:
         """One update on the next batch. Returns its loss, on the device."""
         self.rate.fill_(self.recipe.rate_at(self.steps_done, self.steps_per_epoch))
+        if isinstance(epoch := getattr(self.model, "epoch", None), Tensor):  # for a loss that follows a schedule
+            epoch.fill_(self.steps_done // self.steps_per_epoch)
         self.steps_done += 1
         with full_precision():
             return self.update(next(self.batches))[0]
@@ -71,8 +73,22 @@ class Trainer:
         self.optimiser.zero_grad()
         loss = self.loss(rows)
         loss.backward()
+        if self.recipe.clip_norm:
+            nn.utils.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm, foreach=True)
         self.optimiser.step()
         return (loss.detach(),)
+
+
+def training_windows(model: nn.Module, clips: Clips) -> Windows:
+    future_frames = getattr(model, "step_frames", FUTURE_FRAMES)
+    return Windows.cut(clips, "train", None, frames_read(model, HISTORY_FRAMES), future_frames)
+
+
+def fit(model: nn.Module, windows: Windows) -> None:
+    """Let a model that wants them take statistics of the training windows."""
+    if hasattr(model, "fit"):
+        pages = (windows[start : start + PAGE] for start in range(0, len(windows), PAGE))
+        model.fit(page.gather(page.history_frames, page.future_frames) for page in pages)  # type: ignore[operator]
 
 
 def train(
@@ -87,7 +103,8 @@ def train(
 
     Validation follows each epoch, and at least ten times in a run.
     """
-    windows = Windows.cut(clips, "train", None, frames_read(model, HISTORY_FRAMES), recipe.future_frames)
+    windows = training_windows(model, clips)
+    fit(model, windows)
     validation = Windows.cut(clips, "validation").to(device)
     validation = validation[:: math.ceil(len(validation) / (recipe.validation_windows or len(validation)))]
     trainer = Trainer(model, recipe, windows, device)

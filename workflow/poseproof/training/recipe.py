@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from poseproof.constants import FUTURE_FRAMES
-
 SCHEDULES = ("paper", "short", "sample")
 
 
@@ -17,7 +15,10 @@ class Recipe:
     batch: int
     epochs: int | None = None
     steps: int | None = None
+    epoch_steps: int | None = None  # an epoch ends after so many steps, if it has not before
+    betas: Sequence[float] = (0.9, 0.999)
     weight_decay: float = 0
+    clip_norm: float | None = None  # of the whole gradient
     warmup_steps: int = 0
     decay: float = 1
     decay_every: int | None = None
@@ -25,7 +26,6 @@ class Recipe:
     decay_unit: str = "epoch"  # or "step": what `decay_every` and `decay_after` count
     cosine: bool = False
     augment: Sequence[str] = ()
-    future_frames: int = FUTURE_FRAMES  # of a training window
     validation_windows: int | None = None  # at most so many, evenly spaced; None is all
 
     def total_steps(self, steps_per_epoch: int) -> int:

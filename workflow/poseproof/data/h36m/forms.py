@@ -4,44 +4,32 @@ import io
 import re
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from poseproof.data.archives import Entry
-from poseproof.data.expmap import read_expmap
 from poseproof.data.h36m.geometry import OFFSETS, from_world
-from poseproof.data.h36m.protocol import TAKES, Take
+from poseproof.data.h36m.protocol import TAKES
 from poseproof.data.kinematics import Array
 from poseproof.data.pickles import load_arrays
-from poseproof.data.skeletons import H36M_PARENTS
+from poseproof.data.rows import read_expmap
+from poseproof.data.skeletons import H36M_MODELLED, H36M_PARENTS
+from poseproof.data.takes import Found
 from poseproof.errors import PoseproofError, reading
-
-SUFFIXES = (".cdf", ".h5", ".txt", ".npz")
-"""In order of preference, where a take is present in several forms."""
 
 VIDEOPOSE3D = "data_3d_h36m.npz"
 POSITION_FOLDERS = ("d3_positions", "3d_positions")  # other folders hold other data under the same file names
-
-
-@dataclass(frozen=True)
-class Found:
-    """`read` gives positions [T, 32, 3] at 25 Hz in the benchmark's coordinates, and the number of rows at 50 Hz."""
-
-    take: Take
-    where: str
-    read: Callable[[], tuple[Array, int]]
 
 
 def _spelling(name: str) -> str:
     return name.lower().replace("_", " ").replace("takingphoto", "photo").replace("walkingdog", "walkdog")
 
 
-_OFFICIAL = {(take.subject, _spelling(take.official_name)): take for take in TAKES}
-_NUMBERED = {(take.subject, f"{take.action}_{take.number}"): take for take in TAKES}
+_OFFICIAL = {(take.subject, _spelling(take.official_name)): take.name for take in TAKES}
+_NUMBERED = {(take.subject, f"{take.action}_{take.number}"): take.name for take in TAKES}
 
 
 def takes_in(entry: Entry) -> Iterator[Found]:
@@ -50,7 +38,7 @@ def takes_in(entry: Entry) -> Iterator[Found]:
     if path.name.lower() == VIDEOPOSE3D:
         yield from _videopose3d(entry)
     elif suffix == ".txt" and (take := _NUMBERED.get((subject, path.stem.lower()))):
-        yield Found(take, str(path), lambda: read_expmap(entry.read(), H36M_PARENTS, OFFSETS))
+        yield Found(take, str(path), lambda: _modelled(*read_expmap(entry.read(), H36M_PARENTS, OFFSETS)))
     elif suffix in (".cdf", ".h5") and path.parent.name.lower() in (*POSITION_FOLDERS, subject.lower()):
         parse = _cdf if suffix == ".cdf" else _hdf5
         if take := _OFFICIAL.get((subject, _spelling(path.stem))):
@@ -62,7 +50,11 @@ def _halved(world: Array) -> tuple[Array, int]:
         raise PoseproofError(f"has shape {list(world.shape)}. All 32 joints of 'D3 Positions' are needed.")
     if not np.isfinite(world).all():
         raise PoseproofError("holds NaN or infinite positions. Copy it again from the original.")
-    return from_world(world[::2]), len(world)
+    return _modelled(from_world(world[::2]), len(world))
+
+
+def _modelled(stored: Array, rows: int) -> tuple[Array, int]:
+    return stored[:, H36M_MODELLED].astype(np.float32), rows
 
 
 def _cdf(content: bytes) -> Array:

@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from poseproof.data.clips import Clip
+from poseproof.data.clips import Clip, customary_draws, strided_targets
 from poseproof.data.kinematics import Array
 from poseproof.errors import PoseproofError
 
 HELD_OUT = {"S11": "validation", "S5": "test"}
 DRAWS_PER_TAKE = {"windows256": 128, "windows8": 4}
-DRAW_TO_TARGET = 50
 
 
 @dataclass(frozen=True)
@@ -41,10 +38,8 @@ with Path(__file__).with_name("takes.csv").open(encoding="utf-8") as _file:
 
 
 def targets(clips: Sequence[Clip], split: str, protocol: str, history: int, future: int) -> list[Array]:
-    if split != "test" or protocol == "all":
-        return [clip.targets(history, future) for clip in clips]
-    if history > DRAW_TO_TARGET:
-        raise PoseproofError(f"the protocol {protocol!r} allows {DRAW_TO_TARGET} frames of history. Use 'all'.")
+    if split != "test" or protocol not in DRAWS_PER_TAKE:
+        return strided_targets(clips, split, protocol, history, future)
     drawn = {}
     for action in dict.fromkeys(clip.action for clip in clips):
         pair = [clip for clip in clips if clip.action == action]
@@ -53,8 +48,6 @@ def targets(clips: Sequence[Clip], split: str, protocol: str, history: int, futu
                 f"the protocol {protocol!r} needs both of S5's takes of {action}. "
                 f"Leave {action} out of actions, or use the protocol 'all'."
             )
-        # Every published table depends on this generator and on the draws alternating between the takes.
-        random = np.random.RandomState(1234567890)
-        draws = [[random.randint(16, len(c.positions) - 150) for c in pair] for _ in range(DRAWS_PER_TAKE[protocol])]
-        drawn |= dict(zip((clip.name for clip in pair), np.array(draws).T + DRAW_TO_TARGET, strict=True))
+        draws = customary_draws(16, [len(clip.positions) - 150 for clip in pair], DRAWS_PER_TAKE[protocol], history)
+        drawn |= dict(zip((clip.name for clip in pair), draws, strict=True))
     return [drawn[clip.name] for clip in clips]

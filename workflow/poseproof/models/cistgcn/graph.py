@@ -11,11 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from poseproof.models.cistgcn import DROPOUT
-from poseproof.models.layers import Dense, Norm, PReLU, SqueezeExcite, dense_names, nested
-
-
-def skip_path(inputs: int, outputs: int) -> nn.Module:
-    return nn.Identity() if inputs == outputs else Dense(inputs, outputs, bias=True, act=False)
+from poseproof.models.layers import Dense, Norm, PReLU, SqueezeExcite, dense_names, nested, prefixed, skip_path
 
 
 def adjacency_layer(inputs: int, outputs: int, taps: int = 1, **options: bool | float) -> Dense:
@@ -147,5 +143,5 @@ class GraphBlock(nn.Module):
     def authors_names(self) -> dict[str, str]:
         names = {"norm": "global_norm"} | nested("excite", "compressor.3", self.excite.authors_names())
         for ours, branch in (("mix_rows", self.mix_rows), ("mix_columns", self.mix_columns)):
-            names |= {f"{ours}.{key}": value for key, value in branch.authors_names().items()}
+            names |= prefixed(ours, branch.authors_names())
         return names | dense_names("compress", "compressor", 0, 1, 2) | dense_names("skip", "residual", 0, 1)

@@ -1,0 +1,75 @@
+"""Finding a dataset's fixed list of takes under a folder, and refusing a copy that is incomplete or corrupt."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from poseproof.data.archives import Entry, is_archive, loose, members
+from poseproof.data.catalog import DatasetInfo
+from poseproof.data.kinematics import Array
+from poseproof.errors import PoseproofError, listing, reading
+
+
+@dataclass(frozen=True)
+class Found:
+    """`read` gives the take's positions and the number of rows that its file holds."""
+
+    take: str
+    where: str
+    read: Callable[[], tuple[Array, int]]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    where: str
+    positions: Array
+    rows: int
+
+
+def collect(
+    info: DatasetInfo, folder: Path, wanted: Collection[str], takes_in: Callable[[Entry], Iterable[Found]]
+) -> dict[str, Loaded]:
+    """Each take comes from the first suffix that has it; archives are opened only for what the folders lack."""
+    files = info.files(folder)
+    sources: list[Iterable[Entry]] = [loose(f for f in files if f.suffix.lower() == end) for end in info.suffixes]
+    sources += [members(file) for file in files if is_archive(file)]
+    loaded: dict[str, Loaded] = {}
+    for source in sources:
+        lacking = set(wanted) - set(loaded)
+        for found in (found for entry in (source if lacking else ()) for found in takes_in(entry)):
+            if found.take not in lacking:
+                continue
+            if found.take in loaded:
+                first = loaded[found.take].where
+                raise PoseproofError(f"the take {found.take} is there twice: {first} and {found.where}. Remove one.")
+            with reading(found.where, f"a take of {info.title}"):
+                loaded[found.take] = Loaded(found.where, *found.read())
+    return loaded
+
+
+def require_complete(
+    info: DatasetInfo,
+    folder: Path,
+    wanted: Sequence[str],
+    loaded: Mapping[str, Loaded],
+    rows: Mapping[str, int] | None = None,
+    spelled: Callable[[str], str] = str,
+) -> None:
+    """`rows` are the known lengths. Duplicates are refused, since a copy of a test take would leak into training."""
+    faults, originals, rows = [], dict[bytes, str](), rows or {}
+    if missing := [spelled(take) for take in wanted if take not in loaded]:
+        advice = "Add the files, or narrow the dataset with actions or skip_takes."
+        faults.append(f"{len(missing)} of {len(wanted)} takes missing: {listing(missing, 30)}. {advice}")
+    for take in sorted(loaded, key=lambda take: (loaded[take].rows != rows.get(take), take)):
+        entry = loaded[take]
+        original = originals.setdefault(hashlib.sha256(entry.positions.tobytes()).digest(), entry.where)
+        advice = f"Replace it, or put {take} in skip_takes."
+        if original != entry.where:
+            faults.append(f"{entry.where} is a duplicate of {original}. {advice}")
+        elif entry.rows != rows.get(take, entry.rows):
+            faults.append(
+                f"{entry.where} has {entry.rows} frames, not {rows[take]}: cut off, or another take. {advice}"
+            )
+    if faults:
+        raise PoseproofError(f"{folder} is not a complete {info.title}:\n  " + "\n  ".join(faults))

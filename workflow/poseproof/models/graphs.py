@@ -1,0 +1,105 @@
+"""The residual graph network of LTD, which HRI, MMA, XIA and MSR-GCN reuse. Tensors are [nodes, N, features]."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.models import kernels
+from poseproof.models.layers import Norm, nested, uniform
+
+Activation = Callable[[Tensor], Tensor]
+
+
+def as_nodes(positions: Tensor) -> Tensor:
+    """[N, frames, J, 3] to [coordinates, N, frames]."""
+    return positions.flatten(2).permute(2, 0, 1).contiguous()
+
+
+def as_positions(nodes: Tensor) -> Tensor:
+    return nodes.permute(1, 2, 0).unflatten(2, (-1, 3)).contiguous()
+
+
+class GraphLayer(nn.Module):
+    def __init__(self, nodes: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.att = uniform(outputs, nodes, nodes)
+        self.weight = uniform(outputs, inputs, outputs)
+        self.bias = uniform(outputs, outputs)
+
+    def product(self, x: Tensor) -> Tensor:
+        """Without the bias. The nodes are mixed on the narrower side."""
+        if self.weight.shape[0] < self.weight.shape[1]:
+            return kernels.linear(kernels.mix(self.att, x), self.weight.T)
+        return kernels.mix(self.att, kernels.linear(x, self.weight.T))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.product(x) + self.bias
+
+
+class SiteNorm(Norm):
+    """Batch normalisation of [..., N, features] with statistics of its own for every place but N."""
+
+    def shifted(self, x: Tensor, bias: Tensor) -> Tensor:
+        """The normalisation of `x + bias`."""
+        if self.training:
+            return self(x.movedim(-2, 0).contiguous() + bias).movedim(0, -2).contiguous()
+        scale, shift = self.folded or self.affine()
+        return torch.addcmul(torch.addcmul(shift, bias, scale).unsqueeze(-2), x, scale.unsqueeze(-2))
+
+
+class Unit(nn.Module):
+    """A graph layer, normalisation, an activation (which may work in place) and dropout."""
+
+    def __init__(self, layer: GraphLayer, sites: tuple[int, ...], drop: float, act: Activation = torch.tanh_) -> None:
+        super().__init__()
+        self.layer, self.norm, self.drop, self.act = layer, SiteNorm(*sites), drop, act
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.act(self.norm.shifted(self.layer.product(x), self.layer.bias))
+        return kernels.dropout(x, self.drop) if self.training else x
+
+
+class Blocks(nn.ModuleList):
+    """Blocks of two units, each with its input added."""
+
+    def __init__(self, count: int, unit: Callable[[], Unit]) -> None:
+        super().__init__(nn.Sequential(unit(), unit()) for _ in range(count))
+
+    def forward(self, x: Tensor) -> Tensor:
+        for block in self:
+            x = x + block(x)
+        return x
+
+    def authors_names(self) -> dict[str, str]:
+        parts = (("layer", "gc"), ("norm", "bn"))
+        return {
+            f"{i}.{k}.{ours}": f"{i}.{theirs}{k + 1}"
+            for i in range(len(self))
+            for k in (0, 1)
+            for ours, theirs in parts
+        }
+
+
+class GraphStack(nn.Module):
+    """A unit that widens, blocks, and a graph layer that narrows."""
+
+    def __init__(self, first: Unit, blocks: Blocks, last: GraphLayer) -> None:
+        super().__init__()
+        self.first, self.blocks, self.last = first, blocks, last
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.last(self.blocks(self.first(x)))
+
+    def authors_names(self) -> dict[str, str]:
+        names = {"first.layer": "gc1", "first.norm": "bn1", "last": "gc7"}
+        return names | nested("blocks", "gcbs", self.blocks.authors_names())
+
+
+def graph_network(nodes: int, features: int, width: int, blocks: int, drop: float) -> GraphStack:
+    """The caller adds the input."""
+
+    def unit(inputs: int = width) -> Unit:
+        return Unit(GraphLayer(nodes, inputs, width), (nodes, width), drop)
+
+    return GraphStack(unit(features), Blocks(blocks, unit), GraphLayer(nodes, width, features))

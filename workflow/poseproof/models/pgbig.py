@@ -1,0 +1,100 @@
+"""PGBIG: Ma et al., Progressively Generating Better Initial Guesses Towards Next Stages for High-Quality Human Motion
+Prediction, CVPR 2022. Tensors are [channels, joints, N, coefficients].
+"""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.constants import FUTURE_FRAMES
+from poseproof.data.skeleton import Skeleton
+from poseproof.metrics import mpjpe
+from poseproof.models import kernels
+from poseproof.models.contract import Reconstructing
+from poseproof.models.graphs import Blocks, GraphLayer, GraphStack, SiteNorm, Unit
+from poseproof.models.layers import nested, uniform
+from poseproof.models.spectrum import Spectrum
+
+STAGES = 4
+DROPOUT = 0.3
+
+
+class DenseLayer(GraphLayer):
+    """Mixes joints (`att`), coefficients (`weight`) and channels."""
+
+    def __init__(self, inputs: int, outputs: int, joints: int, length: int) -> None:
+        super().__init__(joints, length, length)
+        self.att, self.weight, self.bias = (
+            uniform(joints, joints, joints),
+            uniform(joints, length, length),
+            uniform(joints, length),
+        )
+        self.channels = uniform(joints, inputs, outputs)
+
+    def product(self, x: Tensor) -> Tensor:
+        widens = self.channels.shape[0] < self.channels.shape[1]
+        x = x if widens else kernels.mix(self.channels.T, x)
+        x = kernels.linear(kernels.mix(self.att, x, axis=1), self.weight.T)
+        return kernels.mix(self.channels.T, x) if widens else x
+
+
+class Coder(GraphStack):
+    """An encoder or decoder, with a 1x1 convolution of its input added."""
+
+    def __init__(self, inputs: int, outputs: int, width: int, blocks: int, joints: int, length: int) -> None:
+        def unit(channels: int = width) -> Unit:
+            return Unit(DenseLayer(channels, width, joints, length), (width, joints, length), DROPOUT)
+
+        super().__init__(unit(inputs), Blocks(blocks, unit), DenseLayer(width, outputs, joints, length))
+        self.skip = nn.Linear(inputs, outputs)
+        self.unused = SiteNorm(width, joints, length)  # the checkpoint and the published parameter count hold it
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x).add_(kernels.mix(self.skip.weight, x)).add_(self.skip.bias[:, None, None, None])
+
+    def authors_names(self) -> dict[str, str]:
+        names = super().authors_names() | {"skip": "reshape_conv", "unused": "bn2"}
+        for ours, theirs in list(names.items()):
+            if isinstance(self.get_submodule(ours), DenseLayer):
+                names |= {f"{ours}.weight": f"{theirs}.weight_seq", f"{ours}.channels": f"{theirs}.weight_c"}
+        return names
+
+
+class PGBIG(Reconstructing):
+    def __init__(self, skeleton: Skeleton, width: int = 16) -> None:
+        super().__init__(skeleton)
+        joints, length = len(skeleton.joints), self.history_frames + FUTURE_FRAMES
+        self.spectrum = Spectrum(length)
+        self.encoders = nn.ModuleList(Coder(3, width, width, 1, joints, length) for _ in range(STAGES))
+        self.decoders = nn.ModuleList(Coder(width, 3, width, 2, joints, 2 * length) for _ in range(STAGES))
+
+    def stages(self, history: Tensor) -> Iterator[Tensor]:
+        x = self.spectrum(history.permute(3, 2, 0, 1).contiguous())
+        for encoder, decoder in zip(self.encoders, self.decoders, strict=True):
+            code = encoder(x)
+            x = decoder(torch.cat([code, code], dim=3))[..., : x.shape[3]].contiguous()
+            yield x
+
+    def positions(self, x: Tensor) -> Tensor:
+        return self.spectrum.inverse(x).permute(2, 3, 1, 0).contiguous()
+
+    def window(self, history: Tensor) -> Tensor:
+        *_, last = self.stages(history)
+        return self.positions(last)
+
+    def training_loss(self, history: Tensor, future: Tensor) -> Tensor:
+        """Each earlier stage aims at a truth smoothed once more: every frame the mean of the future up to it."""
+        losses, counts = [], torch.arange(1, FUTURE_FRAMES + 1, device=future.device)[:, None, None]
+        for x in reversed(list(self.stages(history))):
+            losses.append(mpjpe(self.positions(x), torch.cat([history, future], dim=1)))
+            future = future.cumsum(1) / counts
+        return torch.stack(losses).mean()
+
+    def authors_names(self) -> dict[str, str]:
+        names = {}
+        for kind, coders in (("encoder", self.encoders), ("decoder", self.decoders)):
+            for i, coder in enumerate(coders):
+                assert isinstance(coder, Coder)
+                names |= nested(f"{kind}s.{i}", f"gcn_{kind}{i + 1}", coder.authors_names())
+        return names

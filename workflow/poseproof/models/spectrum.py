@@ -1,0 +1,29 @@
+"""The discrete cosine transform along time, which is the last axis."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.models import kernels
+
+
+class Spectrum(nn.Module):
+    """The first `coefficients` of the orthonormal DCT-II of `frames` frames."""
+
+    matrix: Tensor
+
+    def __init__(self, frames: int, coefficients: int | None = None) -> None:
+        super().__init__()
+        index = torch.arange(frames, dtype=torch.float64)
+        matrix = torch.cos(math.pi * index[:, None] * (index + 0.5) / frames) * math.sqrt(2 / frames)
+        matrix[0] /= math.sqrt(2)
+        self.register_buffer("matrix", matrix[:coefficients].float(), persistent=False)  # [coefficient, frame]
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Missing frames at the end count as repeats of the last."""
+        last = x.shape[-1] - 1
+        return kernels.linear(x, torch.cat([self.matrix[:, :last], self.matrix[:, last:].sum(1, keepdim=True)], dim=1))
+
+    def inverse(self, x: Tensor) -> Tensor:
+        return kernels.linear(x, self.matrix.T)

@@ -1,0 +1,87 @@
+"""Which weights each model gets on a dataset: none, a given file, the published file, or those trained here."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from poseproof.config import Config, Study
+from poseproof.data.catalog import DATASETS
+from poseproof.data.skeletons import SKELETONS
+from poseproof.errors import PoseproofError
+from poseproof.models.published import CHECKPOINTS, MAIN, Checkpoint
+from poseproof.models.registry import MODELS
+
+PLACED = Path("data/checkpoints")
+DOWNLOADS = Path("cache/downloads")
+IMPORTED, UNTRAINED = "imported", "untrained"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One set of weights on one dataset. `weights` is "seed0" or the like, "imported" or "untrained"."""
+
+    dataset: str
+    model: str
+    weights: str
+    files: Mapping[str, Path] = field(default_factory=dict)  # what is imported, by part
+    hashes: Mapping[str, str] = field(default_factory=dict)  # what those files must hash to
+
+    @property
+    def trained(self) -> bool:
+        return self.weights not in (IMPORTED, UNTRAINED)
+
+
+def home_of(dataset: str) -> str:
+    """The dataset on which the weights that it tests are trained."""
+    return DATASETS[dataset].trained_on or dataset
+
+
+def runs_on(dataset: str, config: Config, studies: Mapping[str, Study], wanting: dict[str, list[str]]) -> Iterator[Run]:
+    """Adds to `wanting`, under the advice that would help, each model that lacks what it would best be given."""
+    study, home, setting = studies[dataset], home_of(dataset), f"config: datasets.{dataset}"
+    choices = config.study(home).weights | study.weights
+    models = study.models or [name for name, info in MODELS.items() if dataset in info.datasets or name in choices]
+    for model in study.weights:
+        if model not in models or not MODELS[model].has_weights:
+            reason = "has no weights" if model in models else "is not among the models"
+            raise PoseproofError(f"{setting}.weights: {model} {reason}. Remove it there.")
+    for model in models:
+        info, choice, published = MODELS[model], choices.get(model), CHECKPOINTS.get((model, home), {})
+        skeleton = SKELETONS.get(DATASETS[dataset].skeleton or "")
+        if info.people and info.people != (skeleton.people if skeleton else 1):
+            raise PoseproofError(f"{setting}.models: {model} needs {info.people} people. List the models without it.")
+        if not info.has_weights:
+            yield Run(dataset, model, UNTRAINED)
+        elif choice not in (None, "train"):
+            yield Run(dataset, model, IMPORTED, _given(f"{setting}.weights.{model}", choice))
+        elif published and not choice and all(map(_source, published.values())):
+            files = {part: source for part, checkpoint in published.items() if (source := _source(checkpoint))}
+            yield Run(dataset, model, IMPORTED, files, {p: c.pinned.hash for p, c in published.items() if c.pinned})
+        else:
+            advice = ""
+            if published and not choice:
+                advice = f"get the authors' file at {published[MAIN].obtain} and put it in {PLACED} (docs/models.md)"
+            if info.recipes and home in studies:
+                yield from (Run(dataset, model, f"seed{seed}") for seed in config.seeds)
+            elif info.recipes:
+                advice = f"add {DATASETS[home].title} to train on"
+            if (study.models or choice) and not (info.recipes and home in studies):
+                advice = advice or "it stands for published weights; name their file under weights, or leave it out"
+                raise PoseproofError(f"{setting}.models: {model} has no weights: {advice}.")
+            if advice:
+                wanting.setdefault(advice, []).append(model)
+
+
+def _source(checkpoint: Checkpoint) -> Path | None:
+    """A file that the user has put in place is used without the network."""
+    placed = PLACED / checkpoint.file
+    return placed if placed.exists() else DOWNLOADS / checkpoint.file if checkpoint.pinned else None
+
+
+def _given(setting: str, choice: str | Mapping[str, str] | None) -> dict[str, Path]:
+    named = choice if isinstance(choice, Mapping) else {MAIN: str(choice)}
+    files = {part: Path(file).expanduser() for part, file in named.items()}
+    for file in files.values():
+        if not file.is_file():
+            raise PoseproofError(f"{setting}: {file} is not a file. Give a checkpoint, or 'train'.")
+    return files
