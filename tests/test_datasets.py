@@ -8,12 +8,12 @@ import shutil
 import tarfile
 from pathlib import Path
 
-import fakes
-import kit
 import numpy as np
 import pytest
 import torch
 
+import fakes
+import kit
 from poseproof import PoseproofError, evaluate, load_model, load_windows
 from poseproof.data import cmu, expi
 from poseproof.data.clips import Clip
@@ -48,7 +48,9 @@ def test_amass(history):
         starts = windows.first_targets[windows.clips == clip.name] - history
         assert starts.tolist() == golden("amass")[f"{name}_starts_in{history}"].tolist()
     for joints in (18, 22) if history == 10 else ():
-        assert zero_velocity(windows, f"joints{joints}") == pytest.approx(golden("amass")[f"zero_velocity_{joints}"], abs=0.01)
+        assert zero_velocity(windows, f"joints{joints}") == pytest.approx(
+            golden("amass")[f"zero_velocity_{joints}"], abs=0.01
+        )
 
 
 def test_the_common_protocol_gives_every_model_the_same_targets():
@@ -102,7 +104,9 @@ def test_3dpw():
     for clip in windows.source.clips:
         assert np.abs(clip.positions - expected[clip.name.replace("/", "_p") + "_xyz"][:, 4:]).max() < 0.01
     for joints in (18, 22):
-        assert zero_velocity(windows, f"joints{joints}") == pytest.approx(expected[f"zero_velocity_{joints}_stride5"], abs=0.01)
+        assert zero_velocity(windows, f"joints{joints}") == pytest.approx(
+            expected[f"zero_velocity_{joints}_stride5"], abs=0.01
+        )
     with pytest.raises(PoseproofError, match="22 of 24 takes missing: downtown_bar_00"):
         load_windows("3dpw", GOLDEN / "3dpw")
 

@@ -40,7 +40,8 @@ def test_translation_and_noise_are_fractions_of_the_extent(window):
 
 
 @pytest.mark.parametrize(
-    ("name", "share"), [("mirror", 0.75), ("rotate", 0.5), ("scale", 0.5), ("translate", 0.5), ("reverse", 0.5), ("swap-sides", 0.5)]
+    ("name", "share"),
+    [("mirror", 0.75), ("rotate", 0.5), ("scale", 0.5), ("translate", 0.5), ("reverse", 0.5), ("swap-sides", 0.5)],
 )
 def test_each_augmentation_changes_its_share_of_the_windows(sample, window, name, share):
     batch = window[:, -35:].repeat(50, 1, 1, 1)

@@ -2,8 +2,9 @@
 
 import shutil
 
-import fakes
 import pandas as pd
+
+import fakes
 from runner import snakemake
 
 QUICK = {"schedule": "sample", "training_steps": 2, "sweeps": None, "attacks": None}

@@ -1,8 +1,11 @@
 """Choosing a device, and what differs between a CPU and a GPU."""
 
+import ctypes
+import platform
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import torch
@@ -21,9 +24,21 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
-def batch_rows(device: torch.device) -> int:
-    """Windows per batch when scoring or attacking. A CPU is fastest while its cache holds the activations."""
-    return 1024 if device.type == "cuda" else 64
+def batch_rows(model: torch.nn.Module, device: torch.device) -> int:
+    """Windows per batch when scoring or attacking. A very large or very small model sets its own `cpu_rows`."""
+    return getattr(model, "cpu_rows", 128) * (8 if device.type == "cuda" else 1)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Have glibc reuse the memory of freed tensors, for the rest of the process.
+
+    By default it hands that memory back after every step, and faulting it in again takes a quarter of the next.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        for setting, size in ((trim_threshold, 2**30), (mmap_threshold, 2**25)):
+            ctypes.CDLL(None).mallopt(setting, size)
 
 
 @contextmanager

@@ -41,7 +41,7 @@ class Rig:
         self.weights = self.windows.frames.new_tensor([scoring.weights for scoring in scorings])
         self.shift_weights = self.windows.frames.new_tensor([1 / scoring.joints for scoring in scorings])
         self.attacker = Attacker(model, self.weights[0])
-        self.rows = batch_rows(self.weights.device)
+        self.rows = batch_rows(model, self.weights.device)
 
     def mean_error(self) -> float:
         """The clean error over all windows and frames, under the dataset's own scoring."""

@@ -10,7 +10,7 @@ from poseproof.data.skeleton import Scoring
 
 def joint_errors(forecast: Tensor, truth: Tensor) -> Tensor:
     """The Euclidean distance of each joint, [..., joints]."""
-    return torch.linalg.vector_norm(forecast - truth, dim=-1)
+    return torch.linalg.vector_norm((forecast - truth).contiguous(), dim=-1)
 
 
 def mpjpe(forecast: Tensor, truth: Tensor) -> Tensor:

@@ -18,7 +18,8 @@ from poseproof.errors import PoseproofError
 from poseproof.models.registry import MODELS
 from poseproof.robustness.conditions import ATTACKS
 
-CALLS = ("forecast", "evaluate", "train", *ATTACKS, "rotation-sweep", "mu-sweep")
+CALLS = ("forecast", "frozen-forecast", "evaluate", "train", *ATTACKS, "rotation-sweep", "mu-sweep")
+FORECASTERS = [name for name, info in MODELS.items() if info.datasets and (info.recipes or not info.has_weights)]
 COLUMNS = ("work", "subject", "batch", "ms", "peak_mb", "peer_ms", "ratio")
 FIRST_BATCH = (
     "import sys, poseproof; dataset, path, *skip = sys.argv[1:]; "
@@ -27,12 +28,11 @@ FIRST_BATCH = (
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    forecasters = [name for name, info in MODELS.items() if info.recipes or not info.has_weights]
     parser = argparse.ArgumentParser("python -m poseproof.benchmark", description="Print time and peak memory as CSV.")
     add = parser.add_argument
     works = ["prepare", *CALLS, "workflow"]
     add("--work", nargs="+", choices=works, default=works[:-2], help="default: all but mu-sweep and workflow")
-    add("--models", nargs="+", choices=forecasters, default=forecasters, metavar="MODEL", help="default: all")
+    add("--models", nargs="+", choices=FORECASTERS, default=FORECASTERS, metavar="MODEL", help="default: all")
     add("--batch", nargs="+", type=int, default=[1, 32, 256], help="windows per call; default: 1 32 256")
     add("--skeleton", choices=SKELETONS, default="h36m", help="fixes the number of joints")
     add("--device", default="auto", help="auto, cpu or cuda")
@@ -56,7 +56,8 @@ def timings(options: argparse.Namespace) -> Iterator[Timing]:
         for name, work, batch in product(options.models, options.work, options.batch):
             # Batch normalisation cannot train on one window.
             if work in CALLS and (work != "train" or (MODELS[name].recipes and batch > 1)):
-                settings = options.skeleton, options.device, options.rounds, options.peer
+                skeleton = "expi" if MODELS[name].people == 2 else options.skeleton
+                settings = skeleton, options.device, options.rounds, options.peer
                 yield fresh.submit(time_call, work, name, batch, *settings).result()
     if "workflow" in options.work:
         yield from workflow_timings(options.config, options.rounds)

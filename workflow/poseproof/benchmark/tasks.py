@@ -1,6 +1,7 @@
 """The Python calls that are timed: ours, and the plain loops that stand in for a peer that brings only a forecaster."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -23,6 +24,7 @@ from poseproof.robustness.conditions import ATTACKS, Condition
 from poseproof.training.loop import Trainer, training_windows
 
 Task = Callable[[], object]
+_HELD = ExitStack()  # never closed: each timing has a process of its own
 
 SWEEPS = {
     "rotation-sweep": [Condition("rotate-y", angle) for angle in range(0, 361, 30)],
@@ -40,9 +42,9 @@ def stand_in_clips(skeleton: str) -> Clips:
 
 def settle(model: nn.Module, windows: Windows) -> nn.Module:
     """Fit the running statistics of fresh weights to real motion, so that evaluation stays finite."""
-    history = windows[:: max(len(windows) // 16, 1)].history
+    history = windows[:: max(len(windows) // 8, 1)].history
     with torch.no_grad():
-        for _ in range(60 if any("running" in name for name, _ in model.named_buffers()) else 0):
+        for _ in range(30 if any("running" in name for name, _ in model.named_buffers()) else 0):
             model.train()(history[:, -frames_read(model, history.shape[1]) :])
     return model.eval()
 
@@ -64,6 +66,10 @@ def our_task(work: str, name: str, windows: Windows, clips: Clips, device: torch
         return partial(poseproof.evaluate, model, windows)
     if work == "forecast":
         return torch.no_grad()(partial(model, history))
+
+    if work == "frozen-forecast":
+        _HELD.enter_context(poseproof.frozen(model))
+        return torch.inference_mode()(partial(model, history))
 
     def sweep() -> None:
         with poseproof.frozen(model):
@@ -98,6 +104,7 @@ def plain_task(work: str, model: nn.Module, windows: Windows, clips: Clips) -> T
     settle(model, Windows.cut(clips, "train").to(history.device))
     tasks: dict[str, Task] = {
         "forecast": torch.no_grad()(partial(model, history)),
+        "frozen-forecast": torch.inference_mode()(partial(model, history)),
         "evaluate": torch.no_grad()(lambda: mpjpe(model(history), future).item()),
         "ifgsm": iterated_fgsm,
         "mifgsm": partial(iterated_fgsm, Condition.momentum),

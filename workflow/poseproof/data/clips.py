@@ -92,4 +92,5 @@ class Clips:
                 for i, clip in enumerate(facts["clips"])
                 if clip["split"] in splits
             ]
-        return cls(**facts | {"skeleton": Skeleton.from_dict(facts["skeleton"]), "clips": clips})
+        facts.update(skeleton=Skeleton.from_dict(facts["skeleton"]), clips=clips)
+        return cls(**facts)

@@ -25,7 +25,7 @@ class Motion:
         ratio = Fraction(fps / self.fps).limit_denominator(1000)
         frames = math.floor((len(self.positions) - 1) * ratio) + 1
         mean = self.positions.mean(0)
-        moving = resample_poly(self.positions - mean, ratio.numerator, ratio.denominator, padtype="antireflect")
+        moving = resample_poly(self.positions - mean, ratio.numerator, ratio.denominator, padtype="antireflect")  # type: ignore[call-overload]
         return replace(self, positions=(moving[:frames] + mean).astype(np.float32), fps=fps)
 
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from poseproof.constants import FUTURE_FRAMES
 from poseproof.data.skeleton import Skeleton
-from poseproof.devices import full_precision
+from poseproof.devices import full_precision, keep_freed_memory
 from poseproof.errors import PoseproofError
 from poseproof.metrics import mpjpe
 
@@ -91,9 +91,10 @@ def frozen(model: nn.Module) -> Iterator[nn.Module]:
     if model.__dict__.get("_frozen"):
         yield model
         return
+    keep_freed_memory()
     modules = list(model.modules())
     training = [module for module in modules if module.training]
-    learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    learning = [p for module in modules for p in module._parameters.values() if p is not None and p.requires_grad]
     foldable = [module for module in modules if isinstance(module, Foldable)]
     try:
         model.__dict__["_frozen"] = True

@@ -33,6 +33,7 @@ class Encoder(nn.Sequential):
 
 
 class ConvSeq2Seq(Forecaster):
+    cpu_rows = 64
     history_frames = 50
     mean: Tensor
     deviation: Tensor

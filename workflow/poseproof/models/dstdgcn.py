@@ -1,5 +1,5 @@
 """DSTD-GCN: Fu et al., Learning Constrained Dynamic Correlations in Spatiotemporal Graphs for Motion Prediction,
-IEEE TNNLS 2023. Tensors are [N, frames, joints, channels].
+IEEE TNNLS 2023. Tensors are [frames, N, joints, channels].
 """
 
 import torch
@@ -9,7 +9,8 @@ from poseproof.constants import FUTURE_FRAMES
 from poseproof.data.skeleton import Skeleton
 from poseproof.models import kernels
 from poseproof.models.contract import Reconstructing
-from poseproof.models.layers import Linear, Norm, PReLU, nested, padded
+from poseproof.models.keys import nested
+from poseproof.models.layers import Linear, Norm, PReLU, padded
 
 HIDDEN_LAYERS = 5
 # The authors' own edges on Human3.6M: beyond its bones, and beyond its left-right pairs.
@@ -45,7 +46,7 @@ def kaiming(inputs: int, outputs: int) -> Linear:
 
 
 class DynamicConvolution(nn.Module):
-    """Mixes the nodes of [N, graphs, nodes, channels] with a shared matrix, adjusted for each window and graph."""
+    """Mixes the nodes of [graphs, N, nodes, channels] with a shared matrix, adjusted for each window and graph."""
 
     def __init__(self, inputs: int, outputs: int, graphs: int) -> None:
         super().__init__()
@@ -56,11 +57,10 @@ class DynamicConvolution(nn.Module):
         ends = kernels.linear(
             x, *(torch.cat(p) for p in zip(self.source.parameters(), self.target.parameters(), strict=True))
         )
-        source, target = ends.permute(0, 3, 1, 2).flatten(1, 2).chunk(2, dim=1)
-        contrasts = (source[:, :, None] - target[..., None]).tanh_().flatten(2)  # [N, 2 * graphs, to * from]
-        base = shared.T.flatten() + (gain * self.adjust.bias)[:, None]
-        graphs = kernels.mix(gain * self.adjust.weight, contrasts, axis=1).add_(base)
-        return graphs.unflatten(2, shared.shape) @ self.update(x)
+        source, target = ends.movedim(3, 0).flatten(0, 1).chunk(2)
+        contrasts = kernels.tanh_(source[:, :, None] + (-target)[..., None])  # [2 * graphs, N, to, from]
+        base = shared.T + (gain * self.adjust.bias)[:, None, None, None]
+        return (kernels.mix(gain * self.adjust.weight, contrasts) + base) @ self.update(x)
 
     def authors_names(self) -> dict[str, str]:
         return {"source": "conv_m1", "target": "conv_m2", "adjust": "conv_rm", "update": "conv_f"}
@@ -84,9 +84,9 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         bones, twins = torch.addcmul(self.joint_graph, self.joint_prior, self.joint_mask)
-        mixed = self.bones(x, bones, self.joint_gain).add_(self.twins(x, twins, self.joint_gain))
-        by_joint = self.act(self.norm(mixed).add_(self.skip(x))).transpose(1, 2).contiguous()
-        return self.frames(by_joint, (self.frame_prior + self.frame_graph)[0], self.frame_gain).transpose(1, 2)
+        mixed = self.bones(x, bones, self.joint_gain) + self.twins(x, twins, self.joint_gain)
+        by_joint = self.act(self.norm(mixed) + self.skip(x)).transpose(0, 2).contiguous()
+        return self.frames(by_joint, (self.frame_prior + self.frame_graph)[0], self.frame_gain).transpose(0, 2)
 
     def authors_names(self) -> dict[str, str]:
         names = {"joint_prior": "A_s", "joint_mask": "W_s", "joint_graph": "R_s", "joint_gain": "alpha_sm"}
@@ -97,6 +97,8 @@ class Block(nn.Module):
 
 
 class DSTDGCN(Reconstructing):
+    cpu_rows = 32
+
     def __init__(self, skeleton: Skeleton, width: int = 64) -> None:
         super().__init__(skeleton)
         frames, joints, layers = self.history_frames + FUTURE_FRAMES, len(skeleton.joints), range(HIDDEN_LAYERS + 1)
@@ -107,11 +109,11 @@ class DSTDGCN(Reconstructing):
 
     def window(self, history: Tensor) -> Tensor:
         x, last = padded(history, FUTURE_FRAMES), history[:, -1:]
-        x = torch.cat([x, x - last], dim=3)
+        x = torch.cat([x, x - last], dim=3).transpose(0, 1).contiguous()
         for i, (block, norm, act) in enumerate(zip(self.blocks, self.norms, self.acts, strict=True)):
             x = act(norm(x + block(x) if i else block(x).contiguous()))
             x = kernels.dropout(x, 0.1) if self.training and not i else x
-        return last + self.output(x).contiguous()
+        return last + self.output(x).transpose(0, 1).contiguous()
 
     def training_loss(self, history: Tensor, future: Tensor) -> Tensor:
         """Of the window and of its reversal in time."""

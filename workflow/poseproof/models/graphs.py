@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from poseproof.models import kernels
-from poseproof.models.layers import Norm, nested, uniform
+from poseproof.models.keys import nested
+from poseproof.models.layers import Norm, uniform
 
 Activation = Callable[[Tensor], Tensor]
 
@@ -51,7 +52,7 @@ class SiteNorm(Norm):
 class Unit(nn.Module):
     """A graph layer, normalisation, an activation (which may work in place) and dropout."""
 
-    def __init__(self, layer: GraphLayer, sites: tuple[int, ...], drop: float, act: Activation = torch.tanh_) -> None:
+    def __init__(self, layer: GraphLayer, sites: tuple[int, ...], drop: float, act: Activation = kernels.tanh_) -> None:
         super().__init__()
         self.layer, self.norm, self.drop, self.act = layer, SiteNorm(*sites), drop, act
 

@@ -11,7 +11,7 @@ from poseproof.data.skeleton import Skeleton
 from poseproof.metrics import mpjpe
 from poseproof.models.attention import DROPOUT, QUERY_FRAMES, Attending, Encoder, Predictor, attention_weights
 from poseproof.models.graphs import as_nodes, as_positions, graph_network
-from poseproof.models.layers import nested, prefixed
+from poseproof.models.keys import nested, prefixed
 
 LEVELS = ("pose", "part", "joint")
 
@@ -85,11 +85,13 @@ class MMA(Attending):
     The authors' code stops after one step. Here each fused step joins the history of all branches, as in HRI.
     """
 
+    cpu_rows = 48
+
     def __init__(self, skeleton: Skeleton, width: int = 256, blocks: int = 12, step_frames: int = 10) -> None:
         super().__init__(skeleton)
         self.step_frames = step_frames
         self.branches = [HRI(skeleton, level, width, blocks, step_frames).requires_grad_(False) for level in LEVELS]
-        self.parts = nn.ModuleDict(zip(LEVELS, self.branches, strict=True))
+        self.parts = nn.ModuleDict(dict(zip(LEVELS, self.branches, strict=True)))
         self.fusion = graph_network(3 * len(skeleton.joints), len(LEVELS) * self.span, width, blocks, DROPOUT)
 
     def train(self, mode: bool = True) -> Self:

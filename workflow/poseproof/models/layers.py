@@ -65,11 +65,6 @@ class Norm(Foldable):
         scale = self.weight * torch.rsqrt((self.running_var if variance is None else variance) + kernels.EPSILON)
         return scale, self.bias - (self.running_mean if mean is None else mean) * scale
 
-    def track(self, mean: Tensor, variance: Tensor, count: int) -> None:
-        """Update the running statistics with those of a batch of `count` values."""
-        self.running_mean.lerp_(mean.detach(), kernels.MOMENTUM)
-        self.running_var.lerp_(variance.detach() * (count / (count - 1)), kernels.MOMENTUM)
-
     def fold(self) -> None:
         self.folded = self.affine()
 
@@ -80,7 +75,7 @@ class Norm(Foldable):
         if self.folded is None:
             return kernels.batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias, self.training)
         scale, shift = self.folded
-        return torch.addcmul(shift, x, scale)
+        return torch.addcmul(kernels.widened(shift, x), x, kernels.widened(scale, x))
 
 
 class Dense(Foldable):
@@ -135,27 +130,11 @@ class Conv3x3(Dense):
         self.dilation = dilation
 
     def product(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        return F.conv2d(x.permute(0, 3, 1, 2), weight, bias, 1, self.dilation, self.dilation).permute(0, 2, 3, 1)
+        return kernels.conv3x3(x, weight, bias, self.dilation)
 
 
 def skip_path(inputs: int, outputs: int) -> nn.Module:
     return nn.Identity() if inputs == outputs else Dense(inputs, outputs, bias=True, act=False)
-
-
-def dense_names(ours: str, theirs: str, *indices: int | None) -> dict[str, str]:
-    """Key map of a `Dense` whose linear map, normalisation and PReLU the authors hold at `indices` of a sequence."""
-    parts = zip(("linear", "norm", "act"), indices, strict=False)
-    return {f"{ours}.{part}": f"{theirs}.{index}" for part, index in parts if index is not None}
-
-
-def nested(ours: str, theirs: str, names: dict[str, str]) -> dict[str, str]:
-    """A child's key map as its parent sees it."""
-    return {f"{ours}.{key}": f"{theirs}.{value}" for key, value in names.items()}
-
-
-def prefixed(ours: str, names: dict[str, str]) -> dict[str, str]:
-    """The key map of a child that is the authors' whole network."""
-    return {f"{ours}.{key}": value for key, value in names.items()}
 
 
 class SqueezeExcite(nn.Module):
@@ -171,7 +150,7 @@ class SqueezeExcite(nn.Module):
         return torch.sigmoid(self.excite(torch.relu(self.squeeze(means))))
 
     def forward(self, x: Tensor) -> Tensor:
-        return x * self.gates(plane_mean(x))
+        return x * kernels.widened(self.gates(plane_mean(x)), x)
 
     def authors_names(self) -> dict[str, str]:
         return {"squeeze": "excitation.0", "excite": "excitation.2"}

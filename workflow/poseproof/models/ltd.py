@@ -6,7 +6,7 @@ from poseproof.constants import FUTURE_FRAMES
 from poseproof.data.skeleton import Skeleton
 from poseproof.models.contract import Reconstructing
 from poseproof.models.graphs import as_nodes, as_positions, graph_network
-from poseproof.models.layers import prefixed
+from poseproof.models.keys import prefixed
 from poseproof.models.spectrum import Spectrum
 
 COEFFICIENTS = 30

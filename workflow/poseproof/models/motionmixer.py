@@ -11,13 +11,14 @@ from poseproof.constants import FUTURE_FRAMES, METRE
 from poseproof.data.skeleton import Skeleton
 from poseproof.models import kernels
 from poseproof.models.contract import Forecaster
-from poseproof.models.layers import Linear, SqueezeExcite, nested
+from poseproof.models.keys import nested, numbered
+from poseproof.models.layers import Linear, SqueezeExcite
 
 DROPOUT = 0.1
 
 
 def across_frames(layer: nn.Linear, x: Tensor) -> Tensor:
-    return kernels.mix(layer.weight, x).add_(layer.bias[:, None, None])
+    return kernels.mix(layer.weight, x) + layer.bias[:, None, None]
 
 
 class Block(nn.Module):
@@ -53,6 +54,8 @@ class Block(nn.Module):
 class MotionMixer(Forecaster):
     """From displacements to displacements in mm. The authors' AMASS model maps `positions` in metres, with GELU."""
 
+    cpu_rows = 512
+
     def __init__(self, skeleton: Skeleton, width: int = 50, blocks: int = 4, positions: bool = False) -> None:
         super().__init__(skeleton)
         self.positions, coordinates = positions, 3 * len(skeleton.joints)
@@ -66,11 +69,9 @@ class MotionMixer(Forecaster):
         # The first displacement comes twice. The attack paper's code ends on one that reaches into the future instead.
         x = frames / METRE if self.positions else torch.cat([frames[1:2] - frames[:1], frames.diff(dim=0)])
         x = self.project(across_frames(self.extend, self.norm(self.blocks(self.embed(x)))))
-        x = x * METRE if self.positions else kernels.mix(x.new_ones(len(x), len(x)).tril(), x).add_(frames[-1])
+        x = x * METRE if self.positions else kernels.mix(x.new_ones(len(x), len(x)).tril(), x) + frames[-1]
         return x.transpose(0, 1).unflatten(2, (-1, 3))
 
     def authors_names(self) -> dict[str, str]:
         names = {"embed": "conv", "norm": "LN", "extend": "conv_out", "project": "fc_out"}
-        for i, block in enumerate(self.blocks):
-            names |= nested(f"blocks.{i}", f"Mixer_Block.{i}", block.authors_names())
-        return names
+        return names | numbered("blocks", "Mixer_Block", self.blocks)

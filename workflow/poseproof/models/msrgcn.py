@@ -14,7 +14,7 @@ from poseproof.metrics import mpjpe
 from poseproof.models import kernels
 from poseproof.models.contract import Reconstructing
 from poseproof.models.graphs import Blocks, GraphLayer, SiteNorm, Unit, as_nodes, as_positions
-from poseproof.models.layers import nested
+from poseproof.models.keys import nested
 from poseproof.models.spectrum import Spectrum
 
 DROPOUT = 0.1

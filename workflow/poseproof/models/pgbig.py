@@ -13,7 +13,8 @@ from poseproof.metrics import mpjpe
 from poseproof.models import kernels
 from poseproof.models.contract import Reconstructing
 from poseproof.models.graphs import Blocks, GraphLayer, GraphStack, SiteNorm, Unit
-from poseproof.models.layers import nested, uniform
+from poseproof.models.keys import nested
+from poseproof.models.layers import uniform
 from poseproof.models.spectrum import Spectrum
 
 STAGES = 4
@@ -35,7 +36,7 @@ class DenseLayer(GraphLayer):
     def product(self, x: Tensor) -> Tensor:
         widens = self.channels.shape[0] < self.channels.shape[1]
         x = x if widens else kernels.mix(self.channels.T, x)
-        x = kernels.linear(kernels.mix(self.att, x, axis=1), self.weight.T)
+        x = kernels.linear((self.att @ x.flatten(2)).view(x.shape), self.weight.T)
         return kernels.mix(self.channels.T, x) if widens else x
 
 
@@ -51,7 +52,7 @@ class Coder(GraphStack):
         self.unused = SiteNorm(width, joints, length)  # the checkpoint and the published parameter count hold it
 
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x).add_(kernels.mix(self.skip.weight, x)).add_(self.skip.bias[:, None, None, None])
+        return super().forward(x) + kernels.mix(self.skip.weight, x) + self.skip.bias[:, None, None, None]
 
     def authors_names(self) -> dict[str, str]:
         names = super().authors_names() | {"skip": "reshape_conv", "unused": "bn2"}
@@ -92,7 +93,7 @@ class PGBIG(Reconstructing):
         return torch.stack(losses).mean()
 
     def authors_names(self) -> dict[str, str]:
-        names = {}
+        names: dict[str, str] = {}
         for kind, coders in (("encoder", self.encoders), ("decoder", self.decoders)):
             for i, coder in enumerate(coders):
                 assert isinstance(coder, Coder)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from poseproof.constants import FUTURE_FRAMES, METRE
 from poseproof.data.skeleton import Skeleton
 from poseproof.metrics import mpjpe
+from poseproof.models import kernels
 from poseproof.models.contract import Forecaster
 from poseproof.models.layers import roll_out
 from poseproof.models.spectrum import Spectrum
@@ -28,7 +29,7 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         # The bias of `mix` is the same for all coordinates, so the normalisation would remove it again.
-        return x + self.norm((self.mix.weight @ x.flatten(1)).view(x.shape))
+        return x + self.norm(kernels.mix(self.mix.weight, x))
 
 
 class SiMLPe(Forecaster):

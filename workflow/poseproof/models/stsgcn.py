@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from poseproof.constants import FUTURE_FRAMES
 from poseproof.data.skeleton import Skeleton
 from poseproof.models.contract import Forecaster
-from poseproof.models.layers import Conv3x3, Dense, PReLU, dense_names, nested, skip_path, uniform
+from poseproof.models.keys import dense_names, numbered
+from poseproof.models.layers import Conv3x3, Dense, PReLU, skip_path, uniform
 
 DROPOUT = 0.1
 
@@ -62,9 +63,7 @@ class STSGCN(Forecaster):
         return x.permute(0, 3, 2, 1).contiguous() * self.unit_mm  # the last pose is not added
 
     def authors_names(self) -> dict[str, str]:
-        names = {}
-        for i, layer in enumerate(self.encoder):
-            names |= nested(f"encoder.{i}", f"st_gcnns.{i}", layer.authors_names())
+        names = numbered("encoder", "st_gcnns", self.encoder)
         for i, ours in enumerate(["expand", "refine.0", "refine.1", "refine.2"]):
             names |= dense_names(ours, f"txcnns.{i}.block", 0, 1) | {f"{ours}.act": f"prelus.{i}"}
         return names

@@ -9,7 +9,8 @@ from poseproof.data.skeleton import Skeleton
 from poseproof.errors import PoseproofError
 from poseproof.models.attention import QUERY_FRAMES, Attending, Encoder, Predictor, attention_weights
 from poseproof.models.graphs import as_positions
-from poseproof.models.layers import Linear, nested
+from poseproof.models.keys import nested
+from poseproof.models.layers import Linear
 
 
 class CrossAttention(nn.Module):
@@ -58,6 +59,7 @@ class Person(nn.Module):
 
 
 class XIA(Attending):
+    cpu_rows = 32
     slides = True
     step_frames = 10
     epoch: Tensor
@@ -91,7 +93,7 @@ class XIA(Attending):
         return follower + leader * 0.1**self.epoch
 
     def authors_names(self) -> dict[str, str]:
-        names = {}
+        names: dict[str, str] = {}
         for n, (ours, person) in enumerate((("leader", self.leader), ("follower", self.follower)), start=1):
             for part, theirs, module in (
                 ("query", f"convQ{n}", person.query),

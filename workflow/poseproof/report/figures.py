@@ -55,12 +55,12 @@ def _panels(summary: pd.DataFrame, methods: Sequence[str], subject: str) -> tupl
     lines, columns = -(-len(present) // PANELS_PER_ROW), min(len(present), PANELS_PER_ROW)
     height = 1.4 + 2.4 * lines + 0.06 * rows.model.nunique()
     figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
-    plots, footer = figure.subfigures(2, height_ratios=[height - 0.5, 0.5])
+    plots, footer = figure.subfigures(2, squeeze=False, height_ratios=[height - 0.5, 0.5])[:, 0]
     panels = {method: plots.add_subplot(lines, columns, i + 1) for i, method in enumerate(present)}
     for i, (method, axes) in enumerate(panels.items()):
         for (model, title), own in rows[rows.method == method].groupby(["model", "title"], sort=False):
             curve = own.groupby("level").mpjpe_mm.mean().replace(np.inf, np.nan)
-            axes.plot(curve.index, curve, label=title, linewidth=1.2, **line_style(str(model)))  # type: ignore[arg-type]
+            axes.plot(curve.index, curve, label=title, linewidth=1.2, **line_style(str(model)))
         axes.set_ylabel("" if i % columns else "MPJPE over 25 frames (mm)")
         axes.grid(alpha=0.3)
         axes.tick_params(which="both", labelsize="small")

@@ -39,7 +39,7 @@ class Attacker:
         All attacks share the first gradient, and those of one kind share a batch while it has room.
         """
         first = self.probe(history, future)
-        room = max(batch_rows(history.device) // len(history), 1)
+        room = max(batch_rows(self.model, history.device) // len(history), 1)
         for (budgeted, steps), alike in groupby(attacks, _kind):
             pending = list(alike)
             for stack in (pending[i : i + room] for i in range(0, len(pending), room)):
@@ -130,8 +130,8 @@ def attack(
     attacker = Attacker(model, weights.to(device, dtype), None if mask is None else mask[-read:].to(device, dtype))
     moved = history.to(dtype, copy=True)
     with frozen(model):
-        for start in range(0, len(history), batch_rows(device)):
-            rows = slice(start, start + batch_rows(device))
+        for start in range(0, len(history), batch_rows(model, device)):
+            rows = slice(start, start + batch_rows(model, device))
             clean, truth = history[rows].to(device, dtype), future[rows].to(device, dtype)
             unit_mm = height(clean, up) if epsilon_mm is None else clean.new_ones(len(clean))
             moved[rows, -read:] = next(attacker.run(clean[:, -read:], truth, unit_mm, [condition]))

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES
 from poseproof.data.clips import Clips
 from poseproof.data.windows import Windows
-from poseproof.devices import Captured, full_precision
+from poseproof.devices import Captured, full_precision, keep_freed_memory
 from poseproof.errors import PoseproofError
 from poseproof.measuring import PAGE, Rig
 from poseproof.metrics import mpjpe
@@ -37,6 +37,7 @@ class Trainer:
     """Takes optimiser steps. Frames, shuffling and augmentation stay on the device, and no step waits for it."""
 
     def __init__(self, model: nn.Module, recipe: Recipe, windows: Windows, device: torch.device) -> None:
+        keep_freed_memory()
         self.model, self.recipe, self.windows = model.to(device).train(), recipe, windows.to(device)
         self.batch = min(recipe.batch, len(windows))
         self.steps_per_epoch = min(len(windows) // self.batch, recipe.epoch_steps or len(windows))
@@ -46,7 +47,7 @@ class Trainer:
         self.optimiser = torch.optim.Adam(
             model.parameters(), self.rate, weight_decay=recipe.weight_decay, fused=True, capturable=self.rate.is_cuda
         )
-        self.update = Captured(self._update) if isinstance(model, Forecaster) else self._update
+        self.update = Captured(self.plain_update) if isinstance(model, Forecaster) else self.plain_update
         self.batches = self._batches()
 
     def step(self) -> Tensor:
@@ -69,7 +70,7 @@ class Trainer:
             order = torch.randperm(len(self.windows), device=self.rate.device)
             yield from order.split(self.batch)[: self.steps_per_epoch]
 
-    def _update(self, rows: Tensor) -> tuple[Tensor]:
+    def plain_update(self, rows: Tensor) -> tuple[Tensor]:
         self.optimiser.zero_grad()
         loss = self.loss(rows)
         loss.backward()

@@ -40,7 +40,7 @@ with Path(__file__).with_name("takes.csv").open(encoding="utf-8") as _file:
 def targets(clips: Sequence[Clip], split: str, protocol: str, history: int, future: int) -> list[Array]:
     if split != "test" or protocol not in DRAWS_PER_TAKE:
         return strided_targets(clips, split, protocol, history, future)
-    drawn = {}
+    drawn: dict[str, Array] = {}
     for action in dict.fromkeys(clip.action for clip in clips):
         pair = [clip for clip in clips if clip.action == action]
         if len(pair) != 2:

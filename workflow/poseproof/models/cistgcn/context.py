@@ -3,8 +3,10 @@
 import torch
 from torch import Tensor, nn
 
+from poseproof.models import kernels
 from poseproof.models.cistgcn import DROPOUT
-from poseproof.models.layers import Dense, Norm, SqueezeExcite, dense_names, nested
+from poseproof.models.keys import dense_names, nested
+from poseproof.models.layers import Dense, Norm, SqueezeExcite
 
 CHANNELS = 64
 
@@ -29,7 +31,7 @@ class ScalarFeatures(nn.Module):
             return weight * scale, shift
         centre = x.mean()
         mean, variance = weight * centre, weight.square() * (x - centre).square().mean()
-        self.norm.track(mean, variance, x.numel())
+        kernels.track(self.norm.running_mean, self.norm.running_var, mean, variance, x.numel())
         scale, shift = self.norm.affine(mean, variance)
         return weight * scale, shift
 

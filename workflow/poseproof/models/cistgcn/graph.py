@@ -10,8 +10,10 @@ import math
 import torch
 from torch import Tensor, nn
 
+from poseproof.models import kernels
 from poseproof.models.cistgcn import DROPOUT
-from poseproof.models.layers import Dense, Norm, PReLU, SqueezeExcite, dense_names, nested, prefixed, skip_path
+from poseproof.models.keys import dense_names, nested, prefixed
+from poseproof.models.layers import Dense, Norm, PReLU, SqueezeExcite, skip_path
 
 
 def adjacency_layer(inputs: int, outputs: int, taps: int = 1, **options: bool | float) -> Dense:
@@ -69,7 +71,7 @@ class Compressor(nn.Module):
 
 
 class AdjacencyEncoder(nn.Module):
-    """A window's own graphs, [N, graph, from, to]: over the rows for each column, or over the columns for each row."""
+    """A window's own graphs, [N, graph, to, from]: over the rows for each column, or over the columns for each row."""
 
     def __init__(self, channels: int, rows: int, columns: int, mix_rows: bool) -> None:
         super().__init__()
@@ -83,8 +85,8 @@ class AdjacencyEncoder(nn.Module):
     def forward(self, by_row: Tensor, by_column: Tensor) -> Tensor:
         source, target = self.per_row(by_row), self.per_column(by_column)
         source, target = (source, target.mT.contiguous()) if self.mix_rows else (source.mT.contiguous(), target)
-        edges = source[:, :, None] * target[:, None]  # [N, from, to, graph]
-        return self.output(self.hidden(edges)).permute(0, 3, 1, 2)
+        edges = source[:, None] * target[:, :, None]  # [N, to, from, graph]
+        return self.output(self.hidden(edges)).permute(0, 3, 1, 2).contiguous()
 
 
 class Branch(nn.Module):
@@ -103,8 +105,8 @@ class Branch(nn.Module):
 
     def forward(self, by_row: Tensor, by_column: Tensor, stats: Tensor) -> Tensor:
         x = by_column if self.mix_rows else by_row
-        x = self.act(self.update(self.adjacency(by_row, by_column).mT @ x) + self.skip(x))
-        x = self.gated_act(self.gated_norm(x * self.gate(by_column, stats)[:, None, None]))
+        x = self.act(self.update(self.adjacency(by_row, by_column) @ x) + self.skip(x))
+        x = self.gated_act(self.gated_norm(x * kernels.widened(self.gate(by_column, stats)[:, None, None], x)))
         return x.transpose(1, 2) if self.mix_rows else x
 
     def authors_names(self) -> dict[str, str]:

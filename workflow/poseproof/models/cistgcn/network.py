@@ -3,14 +3,17 @@
 from itertools import pairwise
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from poseproof.constants import FUTURE_FRAMES
 from poseproof.data.skeleton import Skeleton
+from poseproof.models import kernels
 from poseproof.models.cistgcn.context import ContextNetwork
 from poseproof.models.cistgcn.graph import GraphBlock
 from poseproof.models.contract import Forecaster
-from poseproof.models.layers import Conv3x3, Dense, dense_names, nested, plane_mean
+from poseproof.models.keys import dense_names, nested, numbered
+from poseproof.models.layers import Conv3x3, Dense, PReLU, plane_mean
 
 FEATURES = 10
 
@@ -34,10 +37,16 @@ class Pyramid(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.branches = nn.ModuleList(Conv3x3(inputs, outputs, dilation=dilation) for dilation in (1, 2, 3))
-        self.compress = Dense(3 * outputs + inputs, outputs, bias=True, norm=False)
+        self.compress = nn.Linear(3 * outputs + inputs, outputs)
+        self.act = PReLU()
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.compress(torch.cat([*(branch(x) for branch in self.branches), plane_mean(x).expand_as(x)], dim=-1))
+        # The compression of a concatenation is the sum of its parts' compressions, and the mean's is one row.
+        *weights, on_mean = self.compress.weight.split(self.compress.out_features, dim=1)
+        total = F.linear(plane_mean(x).expand(-1, 1, x.shape[2], -1), on_mean, self.compress.bias)
+        for branch, weight in zip(self.branches, weights, strict=True):
+            total = kernels.linear(branch(x), weight) + total
+        return self.act(total)
 
 
 class CISTGCN(Forecaster):
@@ -69,10 +78,9 @@ class CISTGCN(Forecaster):
     def authors_names(self) -> dict[str, str]:
         names = nested("context", "context_layer", self.context.authors_names())
         names |= nested("output_block", "st_gcnns_o.0", self.output_block.authors_names())
-        for i, block in enumerate(self.encoder):
-            names |= nested(f"encoder.{i}", f"st_gcnns.{i}", block.authors_names())
+        names |= numbered("encoder", "st_gcnns", self.encoder)
         for i, ours in enumerate(["expand", "refine.0", "refine.1", "refine.2"]):
-            names |= {f"{ours}.compress.linear": f"txcnns.{i}.compress", f"{ours}.compress.act": f"prelus.{i}"}
+            names |= {f"{ours}.compress": f"txcnns.{i}.compress", f"{ours}.act": f"prelus.{i}"}
             for k in range(3):
                 names |= dense_names(f"{ours}.branches.{k}", f"txcnns.{i}.block{k + 1}", 0, 1, 3)
         names |= dense_names("to_coordinates.0", "dim_conversor", 0, 1, 2)

@@ -1,0 +1,110 @@
+"""`python -m poseproof.benchmark.gpu`: check a GPU against the CPU, benchmark it, and train the papers' schedule.
+
+It needs neither Snakemake nor an installed poseproof, and writes each result as soon as it has it.
+"""
+
+import argparse
+import csv
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from poseproof import evaluate, load_model
+from poseproof.benchmark import __main__ as benchmark
+from poseproof.benchmark.agreement import TOLERANCES, disagreements
+from poseproof.data.clips import Clips
+from poseproof.data.preparing import prepare
+from poseproof.data.windows import Windows
+from poseproof.devices import choose_device
+from poseproof.errors import PoseproofError
+from poseproof.files import write_text
+from poseproof.models.registry import MODELS
+from poseproof.stages import train
+
+STEPS = ("check", "benchmark", "train")
+CIST = [f"cistgcn-m{width}" for width in (32, 16, 8, 64)]
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m poseproof.benchmark.gpu", description=__doc__)
+    add = parser.add_argument
+    add("--only", nargs="+", choices=STEPS, default=STEPS, help="default: all three, in this order")
+    add(
+        "--models",
+        nargs="+",
+        choices=benchmark.FORECASTERS,
+        metavar="MODEL",
+        help="default: check all, time and train CIST-GCN",
+    )
+    add("--data", default="data/h36m", help="the Human3.6M folder, or a clips.safetensors from the workflow's cache")
+    add("--training-steps", type=int, help="default: the papers' schedule")
+    add("--out", type=Path, default=Path("results/gpu"), help="default: results/gpu")
+    add("--peer", metavar="FILE", help="as for the benchmark")
+    add("--device", default="cuda")
+    return parser.parse_args(arguments)
+
+
+def check(names: Sequence[str], device: torch.device, path: Path) -> None:
+    wrong = []
+    with path.open("w", buffering=1, encoding="utf-8") as file:
+        table = csv.DictWriter(file, ["model", *TOLERANCES], lineterminator="\n")
+        table.writeheader()
+        for name in names:
+            found = disagreements(name, device)
+            table.writerow({"model": name} | found)
+            wrong += [f"{name} ({key})" for key, value in found.items() if not value <= TOLERANCES[key]]
+    if wrong:
+        raise PoseproofError(f"{device} disagrees with the CPU: {', '.join(wrong)}. The figures are in {path}.")
+
+
+def train_and_score(name: str, clips: Path, steps: int | None, device: str, folder: Path) -> None:
+    info, test, weights = MODELS[name], Clips.load(clips, ["test"]), folder / name / "weights.safetensors"
+    parts = {part: str(folder / model / weights.name) for part, model in info.parts.items()}
+    for model in info.parts.values():
+        train_and_score(model, clips, steps, device, folder)
+    options, recipe = info.options_for(test.skeleton.name), asdict(info.recipe_for(test.skeleton.name).lasting(steps))
+    train.run(clips, weights, weights.with_name("losses.csv"), device, name, options, parts, 0, "paper", recipe)
+    network = load_model(name, weights).to(choose_device(device))
+    errors = evaluate(network, Windows.cut(test, "test")).assign(training_seconds=network.facts["training_seconds"])
+    write_text(weights.with_name("errors.csv"), errors.to_csv(index=False))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = parse(arguments)
+    device, out, clips = choose_device(options.device), options.out, Path(options.data)
+    if "train" in options.only and clips.suffix != ".safetensors":
+        prepare("h36m", clips).save(clips := out / "clips.safetensors")
+    card = torch.cuda.get_device_name(device) if device.type == "cuda" else str(device)
+    write_text(out / "device.txt", f"{card}, torch {torch.__version__}\n")
+    if "check" in options.only:
+        check(options.models or benchmark.FORECASTERS, device, out / "check.csv")
+    if "benchmark" in options.only:
+        settings = [
+            "--device",
+            options.device,
+            "--batch",
+            "128",
+            "--work",
+            "train",
+            "ifgsm",
+            "mu-sweep",
+            "--rounds",
+            "3",
+        ]
+        settings += ["--models", *(options.models or CIST[:1]), *(["--peer", options.peer] if options.peer else [])]
+        with (out / "benchmark.csv").open("w", encoding="utf-8") as file, redirect_stdout(file):
+            benchmark.main(settings)
+    for name in options.models or CIST:
+        if "train" in options.only and MODELS[name].recipes:
+            train_and_score(name, clips, options.training_steps, options.device, out)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except PoseproofError as error:
+        sys.exit(f"poseproof: {error}")
