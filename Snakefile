@@ -22,4 +22,5 @@ rule all:
     input:
         CHECKED,
         "results/summary.csv",
+        "results/report.html",
         REPORT,

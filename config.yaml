@@ -22,13 +22,15 @@ sweeps:                 # from, to; null: none
   translate-x: [-0.2, 0.2]
   noise: [0, 0.2]
 sweep_points: 21
+mu_points: 21           # of MI-FGSM's momentum, from 0 to 2
 
-# A dataset joins the run when its folder exists. Its section overrides any key from `models` to `sweep_points`.
+# A dataset joins the run when its folder exists. Its section overrides any key from `models` to `mu_points`.
 datasets:
   sample:
     schedule: sample
-    perturb_every: 4
+    perturb_every: 8
     sweep_points: 11
+    mu_points: 5
   # h36m:
   #   path: data/h36m
   #   actions: [walking, eating]

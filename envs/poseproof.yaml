@@ -12,5 +12,7 @@ dependencies:
   - pooch>=1.8
   - pyarrow>=17
   - safetensors>=0.4
+  - scikit-learn>=1.5
   - scipy>=1.14
   - tqdm>=4.66
+  - xarray>=2024.7

@@ -5,8 +5,8 @@ from torch import nn
 import kit
 from poseproof import PoseproofError, attack, evaluate, frozen, load_model
 from poseproof.measuring import Rig
-from poseproof.metrics import joint_errors
-from poseproof.robustness.conditions import ATTACKS, BUDGETED, Condition
+from poseproof.metrics import joint_errors, mean_hausdorff
+from poseproof.robustness.conditions import ATTACKS, BUDGETED, Change, Condition
 
 NETWORKS = ["cistgcn-m8", "stsgcn", "simlpe"]
 
@@ -95,6 +95,25 @@ def test_attacks_that_share_a_batch_equal_single_ones(sample):
     for condition, found in zip(page.conditions, page.errors, strict=True):
         moved = attack(model, windows.history, windows.future, condition.method, epsilon=condition.level, steps=4)
         torch.testing.assert_close(found[..., 0].mean(1), errors(model, moved, windows.future))
+
+
+def test_variants_equal_the_calls_that_they_stand_for(sample):
+    windows, model = sample.to(torch.device("cpu"), torch.float64), Function(lambda x: x + 30 * (x / 9).sin())
+    hands = Condition("fgsm", 0.01, variant="a", change=Change("scale-y", 2), joints=("*HAND",), frames=(-1,))
+    (page,) = Rig(model, windows).pages([hands, Condition("fgsm", 0.001)])
+    history, future = (x * torch.tensor([1, 2, 1]) for x in (windows.history, windows.future))
+    joints = [windows.skeleton.joints.index(name) for name in ("LeftHand", "RightHand")]
+    moved = attack(model, history, future, "fgsm", joints=joints, frames=[-1])
+    torch.testing.assert_close(page.errors[0, ..., 0].mean(1), errors(model, moved, future))
+    shifts = joint_errors(attack(model, windows.history, windows.future, "fgsm", epsilon=0.001), windows.history).mean(
+        2
+    )
+    torch.testing.assert_close(page.traces["fgsm:0.001"][..., 0], shifts)
+
+
+def test_mean_hausdorff_distance():
+    first, second = torch.tensor([[0.0, 0, 0], [10, 0, 0]]), torch.tensor([[1.0, 0, 0], [3, 0, 0]])
+    assert mean_hausdorff(first, second).item() == pytest.approx(((1 + 7) / 2 + (1 + 3) / 2) / 2)
 
 
 def test_only_the_chosen_joints_and_frames_move(case):

@@ -22,7 +22,7 @@ def runs(plan, dataset):
 def test_the_shipped_config_states_the_defaults():
     shipped = yaml.safe_load(SHIPPED.read_text())
     assert read_config(shipped) == Config()
-    assert set(shipped) == set(Config.model_fields)
+    assert set(shipped) == set(Config.model_fields) - {"glitches"}
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,7 @@ def test_the_shipped_config_states_the_defaults():
         ("attacks: {epsilons: [-1]}", "attacks.epsilons: .*greater than 0, but it is -1"),
         ("attacks: {epsilons: .nan}", "attacks.epsilons: .*finite"),
         ("sweeps: {rotate-x: [0, 1]}", "unknown sweep 'rotate-x'"),
+        ("glitches: {mine: {change: scale-y, frames: [3, 1]}}", "glitches.mine: frames is"),
         ("version: 2", "version"),
     ],
 )
@@ -94,4 +95,4 @@ def test_3dpw_without_amass_runs_only_what_needs_no_training():
 def test_sweeps_include_their_ends_and_the_neutral_point():
     labels = {condition.label for condition in Plan({}).experiments("sample")["sweeps"]}
     assert {"rotate-y:180", "rotate-y:360", "scale-y:1", "scale-y:1.3", "translate-x:0", "noise:0.2"} <= labels
-    assert list(Plan({"sweeps": None, "attacks": None}).experiments("sample")) == ["clean"]
+    assert list(Plan({"sweeps": None, "glitches": None, "attacks": None}).experiments("sample")) == ["clean"]

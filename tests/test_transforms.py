@@ -3,7 +3,9 @@ import pytest
 import torch
 from scipy.spatial.transform import Rotation
 
+from poseproof.data.skeleton import Skeleton
 from poseproof.robustness import transforms
+from poseproof.robustness.conditions import Change
 from poseproof.training.augmentation import Augmentation
 
 
@@ -12,8 +14,27 @@ def window(sample):
     return sample.gather(50, 25).double()
 
 
-def swept(window, method, level, up="y"):
-    return transforms.sweep(window, method, level, up, torch.empty_like(window[:, 0]).uniform_(-1, 1))
+def swept(window, method, level=1, up="y", **glitch):
+    skeleton = Skeleton("any", ("left", "right", *map(str, range(29))), up=up)
+    noise = torch.empty_like(window[:, 0]).uniform_(-1, 1)
+    return transforms.changed(window, Change(method, level, **glitch), skeleton, noise)
+
+
+@pytest.mark.parametrize(
+    ("glitch", "factors"),
+    [({}, [1, 2, 2, 1]), ({"keep": True}, [1, 2, 2, 2]), ({"ramp": True}, [1, 1.5, 2, 1])],
+    ids=["undone", "kept", "ramp"],
+)
+def test_a_glitch_hits_only_its_frames(window, glitch, factors):
+    found = swept(window, "scale-y", 2, frames=(-3, -2), **glitch)[..., 1].abs().sum((0, 2)) / window[..., 1].abs().sum(
+        (0, 2)
+    )
+    assert found.tolist() == pytest.approx([1] * 46 + factors + factors[-1:] * 25)
+
+
+def test_mirror_and_swapped_sides(window):
+    assert torch.equal(swept(window, "swap-sides")[:, :, :3], window[:, :, [1, 0, 2]])
+    torch.testing.assert_close(swept(window, "mirror-x").diff(dim=2), window.diff(dim=2) * torch.tensor([-1, 1, 1]))
 
 
 def test_rotation_matrices_equal_scipys():

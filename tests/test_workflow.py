@@ -4,16 +4,18 @@ import pandas as pd
 import pytest
 import torch
 
+import browser
 import fakes
 import kit
 import poseproof
+from poseproof.report.items import ITEMS
 from runner import results, snakemake
 
 SMALL = {
-    "models": ["zero-velocity", "stsgcn"],
+    "models": ["zero-velocity", "stsgcn", "cistgcn-m8"],
     "training_steps": 10,
     "attacks": {"steps": 2, "fgsm_curve": [0.1]},
-    "datasets": {"sample": {"perturb_every": 30, "sweep_points": 3}},
+    "datasets": {"sample": {"perturb_every": 30, "sweep_points": 3, "mu_points": 2}},
 }
 
 
@@ -21,7 +23,9 @@ def test_from_raw_files_to_the_report_and_then_nothing(tmp_path):
     (folder := tmp_path / "it's a $folder").mkdir()
     assert "h36m: data/h36m does not exist" in snakemake(folder, SMALL)
     before = results(folder)
-    assert {"results/sample/figures/epsilon.png", "results/sample/tables/attacks.csv"} <= set(before)
+    made = {path.stem for path in folder.glob("results/sample/[tf]*/*")}
+    assert made == set(ITEMS) - {"reproduction", "actions-second-scoring"}
+    assert "Needs Human3.6M in data/h36m" in (folder / "results/report.html").read_text()
     if shutil.which("pdflatex"):
         assert (folder / "results/report.pdf").read_bytes().startswith(b"%PDF")
         assert "Overfull" not in (folder / "results/logs/compile_report.log").read_text()
@@ -38,6 +42,9 @@ def test_from_raw_files_to_the_report_and_then_nothing(tmp_path):
 
     assert "Nothing to be done" in snakemake(folder)
     assert results(folder) == before
+    snakemake(folder, None, "--report", "snakemake.html")
+    assert "like Attacks Figure 4" in (folder / "snakemake.html").read_text()
+    browser.check_page(folder / "results/report.html")
 
 
 def test_bad_input_stops_the_run_and_leaves_results_alone(tmp_path):
@@ -45,10 +52,15 @@ def test_bad_input_stops_the_run_and_leaves_results_alone(tmp_path):
     torch.save(kit.stand_in("stsgcn"), tmp_path / "mine.pth")
     skipped = ["S[16-9]*"]
     h36m = {"actions": ["posing"], "skip_takes": skipped, "models": ["stsgcn"], "weights": {"stsgcn": "mine.pth"}}
-    config = {"attacks": None, "sweeps": None, "datasets": {"sample": {"enabled": False}, "h36m": h36m}}
-    snakemake(tmp_path, config)
+    config = {
+        "attacks": None,
+        "sweeps": None,
+        "glitches": None,
+        "datasets": {"sample": {"enabled": False}, "h36m": h36m},
+    }
+    snakemake(tmp_path, config, "results/summary.csv")
     before = results(tmp_path)
-    assert "Human3.6M (partial)" in (tmp_path / "results/report.tex").read_text()
+    assert set(pd.read_csv(tmp_path / "results/summary.csv").coverage) == {"partial"}
     assert set(pd.read_csv(tmp_path / "results/summary.csv").weights) == {"user file"}
 
     def refused(message, **changes):

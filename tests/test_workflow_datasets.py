@@ -7,7 +7,7 @@ import pandas as pd
 import fakes
 from runner import snakemake
 
-QUICK = {"schedule": "sample", "training_steps": 2, "sweeps": None, "attacks": None}
+QUICK = {"schedule": "sample", "training_steps": 2, "sweeps": None, "glitches": None, "attacks": None}
 NO_SAMPLE = {"sample": {"enabled": False}}
 ATTACKED = {"attacks": {"methods": "fgsm", "fgsm_curve": []}, "perturb_every": 9}
 
@@ -33,7 +33,7 @@ def test_3dpw_is_scored_with_the_weights_trained_on_amass(tmp_path):
     assert [path.parts[-5] for path in tmp_path.glob("results/**/weights.safetensors")] == ["amass"]
     for dataset in ("amass", "3dpw"):
         assert "really 833 ms" in table(tmp_path, dataset)
-        assert "18 joints" in table(tmp_path, dataset, "actions-joints18")
+        assert "18 joints" in table(tmp_path, dataset, "actions-second-scoring")
     assert "Skipped 13 file" in (tmp_path / "results/report.tex").read_text()
 
 
@@ -41,7 +41,7 @@ def test_both_splits_of_expi(tmp_path):
     fakes.write_expi(tmp_path / "data/expi")
     summary = run(tmp_path, {"expi": {"models": "xia"} | ATTACKED, "expi-unseen": {"models": "zero-velocity"}})
     assert summary.groupby("dataset").action.nunique().to_dict() == {"expi": 8, "expi-unseen": 10}
-    assert "AME" in table(tmp_path, "expi", "actions-aligned")
+    assert "AME" in table(tmp_path, "expi", "actions-second-scoring")
     assert "really" not in table(tmp_path, "expi")
 
 
@@ -57,7 +57,8 @@ def test_h36m_from_the_official_archives(tmp_path):
     fakes.write_h36m(tmp_path / "data/h36m", "archive", fakes.h36m_takes("posing", ["S1", "S5", "S11"]))
     h36m = {"models": "motionmixer", "actions": "posing", "skip_takes": "S[6-9]/*"}
     assert set(run(tmp_path, {"h36m": h36m}).windows) == {256}
-    assert "22 joints" in table(tmp_path, "h36m", "actions-joints22")
+    assert "22 joints" in table(tmp_path, "h36m", "actions-second-scoring")
+    assert "CIST-GCN Table 1" in table(tmp_path, "h36m", "reproduction")
 
 
 def test_cmu_is_downloaded_only_when_the_config_asks(tmp_path):

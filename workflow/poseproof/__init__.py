@@ -12,16 +12,18 @@ if TYPE_CHECKING:
     from poseproof.data.loading import load_windows
     from poseproof.data.readers import read_motion
     from poseproof.evaluation import evaluate
+    from poseproof.explaining import explain
     from poseproof.models.contract import frozen
     from poseproof.models.loading import load_model
     from poseproof.robustness.attacks import attack
 
 __version__ = "0.1.0"
-__all__ = ["PoseproofError", "attack", "evaluate", "frozen", "load_model", "load_windows", "read_motion"]
+__all__ = ["PoseproofError", "attack", "evaluate", "explain", "frozen", "load_model", "load_windows", "read_motion"]
 
 _HOMES = {
     "attack": "robustness.attacks",
     "evaluate": "evaluation",
+    "explain": "explaining",
     "frozen": "models.contract",
     "load_model": "models.loading",
     "load_windows": "data.loading",

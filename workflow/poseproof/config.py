@@ -16,10 +16,11 @@ from pydantic import (
     model_validator,
 )
 
+from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
 from poseproof.data.catalog import DATASETS
 from poseproof.errors import PoseproofError, require_known
 from poseproof.models.registry import MODELS
-from poseproof.robustness.conditions import ATTACKS, SWEEPS, Condition
+from poseproof.robustness.conditions import ATTACKS, CHANGES, SWEEPS, Condition
 from poseproof.training.recipe import SCHEDULES
 
 T = TypeVar("T")
@@ -57,12 +58,44 @@ class Section(BaseModel):
         return given
 
 
+class Transformation(Section):
+    change: Annotated[str, _one_of("change", CHANGES)]
+    level: float = 1
+
+
+class Glitch(Transformation):
+    frames: tuple[Annotated[int, Field(ge=-REFERENCE_FRAMES)], Annotated[int, Field(lt=FUTURE_FRAMES)]]
+    ramp: bool = False
+    keep: bool = False
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "Glitch":
+        if self.frames[0] > self.frames[1]:
+            raise PoseproofError(f"frames is {list(self.frames)}. Give the first frame, then the last.")
+        return self
+
+
+class Variant(Section):
+    """I-FGSM on some joints or frames, or after a transformation."""
+
+    joints: Annotated[Several[str], Field(min_length=1)] | None = None
+    frames: Annotated[Several[Annotated[int, Field(ge=-REFERENCE_FRAMES, lt=0)]], Field(min_length=1)] | None = None
+    after: Transformation | None = None
+
+
 class Attacks(Section):
     methods: Annotated[Several[Annotated[str, _one_of("attack", ATTACKS)]], Field(min_length=1)] = list(ATTACKS)
     epsilons: Annotated[Several[PositiveFloat], Field(min_length=1)] = [0.001, 0.01]
     fgsm_curve: Several[PositiveFloat] = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1]
     steps: PositiveInt = Condition.steps
     momentum: NonNegativeFloat = Condition.momentum
+    mu_epsilons: Several[PositiveFloat] = [0.001, 0.01, 0.1]
+    variants: dict[str, Variant | None] | None = {
+        "last frame": Variant(frames=[-1]),
+        "arms": Variant(joints=["*shoulder*", "*elbow*", "*arm*", "*wrist*", "*hand*", "*thumb*", "*finger*"]),
+        "legs": Variant(joints=["*leg*", "*knee*", "*ankle*", "*heel*", "*foot*", "*toe*"]),
+        "turned 240°": Variant(after=Transformation(change="rotate-y", level=240)),
+    }
 
 
 class Experiments(Section):
@@ -81,6 +114,16 @@ class Experiments(Section):
         "noise": (0, 0.2),
     }
     sweep_points: Annotated[int, Field(ge=2, le=1000)] = 21
+    mu_points: Annotated[int, Field(ge=2, le=1000)] = 21
+    glitches: dict[str, Glitch | None] | None = {
+        "brief turn": Glitch(change="rotate-y", level=30, frames=(-5, -3)),
+        "sudden turn": Glitch(change="rotate-y", level=30, frames=(-5, -3), keep=True),
+        "gradual turn": Glitch(change="rotate-y", level=30, frames=(-5, -3), ramp=True, keep=True),
+        "brief growth": Glitch(change="scale-y", level=1.1, frames=(-5, -3)),
+        "brief jump": Glitch(change="translate-x", level=0.1, frames=(-5, -3)),
+        "brief mirror": Glitch(change="mirror-x", frames=(-5, -3)),
+        "sides swapped": Glitch(change="swap-sides", frames=(-5, -3)),
+    }
 
 
 class Study(Experiments):
@@ -99,7 +142,7 @@ class Config(Experiments):
     device: Annotated[str, _one_of("device", ("auto", "cpu", "cuda"))] = "auto"
     seeds: Annotated[Several[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)] = [0]
     datasets: dict[Annotated[str, _one_of("dataset", DATASETS)], dict[str, Any] | None] = {
-        "sample": {"schedule": "sample", "perturb_every": 4, "sweep_points": 11}
+        "sample": {"schedule": "sample", "perturb_every": 8, "sweep_points": 11, "mu_points": 5}
     }
 
     def study(self, dataset: str) -> Study:

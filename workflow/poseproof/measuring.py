@@ -1,7 +1,8 @@
 """Running a forecaster over windows, under conditions, to get each window's errors."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 
 import torch
 from torch import Tensor, nn
@@ -9,11 +10,11 @@ from torch import Tensor, nn
 from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
 from poseproof.data.windows import Windows
 from poseproof.devices import batch_rows
-from poseproof.metrics import frame_errors, joint_errors
+from poseproof.metrics import frame_errors, joint_errors, mean_hausdorff
 from poseproof.models.contract import checked_forecast, frames_read, placement
 from poseproof.progress import progress_bar
 from poseproof.robustness import transforms
-from poseproof.robustness.attacks import Attacker, height
+from poseproof.robustness.attacks import Attacker, height, movable
 from poseproof.robustness.conditions import ATTACKS, CLEAN, Condition
 
 PAGE = 2048
@@ -28,6 +29,7 @@ class Page:
     conditions: Sequence[Condition]
     errors: Tensor  # [condition, window, frame, scoring]
     shifts: Tensor  # [condition, window, scoring]; NaN where there is no attack
+    traces: Mapping[str, Tensor] = field(default_factory=dict)  # Δs and Hausdorff distance, [window, frame read, 2]
 
 
 class Rig:
@@ -40,7 +42,7 @@ class Rig:
         scorings = windows.skeleton.scorings
         self.weights = self.windows.frames.new_tensor([scoring.weights for scoring in scorings])
         self.shift_weights = self.windows.frames.new_tensor([1 / scoring.joints for scoring in scorings])
-        self.attacker = Attacker(model, self.weights[0])
+        self.attackers: dict[object, Attacker] = {}
         self.rows = batch_rows(model, self.weights.device)
 
     def mean_error(self) -> float:
@@ -58,13 +60,25 @@ class Rig:
                 noise = noise.to(windows.frames)
                 errors = self.weights.new_empty(len(conditions), len(windows), FUTURE_FRAMES, len(self.weights))
                 shifts = torch.full_like(errors[:, :, 0], torch.nan)
+                traces = {c.label: errors.new_empty(len(windows), self.read, 2) for c in attacks if not c.variant}
                 for rows in (slice(i, i + self.rows) for i in range(0, len(windows), self.rows)):
                     before = min(max(self.read, REFERENCE_FRAMES), windows.history_frames)
                     batch = windows[rows].gather(before, FUTURE_FRAMES)
                     self._transformed(batch, others, noise[rows], errors[: len(others), rows])
-                    self._attacked(batch, attacks, errors[len(others) :, rows], shifts[len(others) :, rows])
+                    for i, (clean, moved, future) in enumerate(
+                        self._attacked(batch, attacks, noise[rows]), len(others)
+                    ):
+                        errors[i, rows] = self._errors(moved, future)
+                        distances = joint_errors(moved, clean).sum(2)
+                        shifts[i, rows] = distances.mean(1)[:, None] * self.shift_weights
+                        if (trace := traces.get(attacks[i - len(others)].label)) is not None:
+                            trace[rows] = torch.stack(
+                                [distances * self.shift_weights[0], mean_hausdorff(moved, clean)], 2
+                            )
                     bar.update(len(batch))
-                yield Page(windows, others + attacks, errors.cpu(), shifts.cpu())
+                yield Page(
+                    windows, others + attacks, errors.cpu(), shifts.cpu(), {k: v.cpu() for k, v in traces.items()}
+                )
 
     def _errors(self, history: Tensor, future: Tensor) -> Tensor:
         with torch.no_grad():
@@ -72,20 +86,23 @@ class Rig:
             return frame_errors(forecast, future, self.windows.skeleton.scorings, self.weights)
 
     def _transformed(self, batch: Tensor, conditions: Sequence[Condition], noise: Tensor, errors: Tensor) -> None:
-        up, room = self.windows.skeleton.up, max(self.rows // len(batch), 1)
+        skeleton, room = self.windows.skeleton, max(self.rows // len(batch), 1)
         for i in range(0, len(conditions), room):
             stack = conditions[i : i + room]
-            moved = torch.cat(
-                [batch if c.level is None else transforms.sweep(batch, c.method, c.level, up, noise) for c in stack]
-            )
+            moved = torch.cat([transforms.changed(batch, c.transformation, skeleton, noise) for c in stack])
             found = self._errors(moved[:, :-FUTURE_FRAMES], moved[:, -FUTURE_FRAMES:])
             errors[i : i + room] = found.unflatten(0, (len(stack), -1))
 
-    def _attacked(self, batch: Tensor, attacks: Sequence[Condition], errors: Tensor, shifts: Tensor) -> None:
-        if not attacks:
-            return
-        history, future = batch[:, :-FUTURE_FRAMES], batch[:, -FUTURE_FRAMES:]
-        clean, unit_mm = history[:, -self.read :], height(history, self.windows.skeleton.up)
-        for i, moved in enumerate(self.attacker.run(clean, future, unit_mm, attacks)):
-            errors[i] = self._errors(moved, future)
-            shifts[i] = joint_errors(moved, clean).sum(2).mean(1)[:, None] * self.shift_weights
+    def _attacked(self, batch: Tensor, attacks: Sequence[Condition], noise: Tensor) -> Iterator[tuple[Tensor, ...]]:
+        """For each attack: the frames read, those frames after it, and the future."""
+        skeleton = self.windows.skeleton
+        for (change, joints, frames), alike in groupby(attacks, lambda c: (c.change, c.joints, c.frames)):
+            window = transforms.changed(batch, change, skeleton, noise)
+            history, future = window[:, :-FUTURE_FRAMES], window[:, -FUTURE_FRAMES:]
+            if (joints, frames) not in self.attackers:
+                mask = movable(self.model, history, joints and skeleton.matching(joints), frames)
+                mask = None if mask is None else mask[-self.read :].to(batch)
+                self.attackers[joints, frames] = Attacker(self.model, self.weights[0], mask)
+            clean, unit_mm = history[:, -self.read :], height(history, skeleton.up)
+            for moved in self.attackers[joints, frames].run(clean, future, unit_mm, list(alike)):
+                yield clean, moved, future

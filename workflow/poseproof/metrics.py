@@ -18,6 +18,12 @@ def mpjpe(forecast: Tensor, truth: Tensor) -> Tensor:
     return joint_errors(forecast, truth).mean()
 
 
+def mean_hausdorff(first: Tensor, second: Tensor) -> Tensor:
+    """The mean distance from each joint to the nearest joint of the other pose, averaged over both directions."""
+    distances = torch.cdist(first, second, compute_mode="donot_use_mm_for_euclid_dist")
+    return (distances.amin(-1).mean(-1) + distances.amin(-2).mean(-1)) / 2
+
+
 def aligned(forecast: Tensor, truth: Tensor, people: int) -> Tensor:
     """Each person of each frame turned and moved onto the truth by least squares, without scaling or reflection."""
     moving, target = forecast.unflatten(-2, (people, -1)), truth.unflatten(-2, (people, -1))

@@ -10,9 +10,11 @@ from poseproof.data.catalog import DATASETS
 from poseproof.data.selection import Selection
 from poseproof.data.skeletons import SKELETONS
 from poseproof.errors import PoseproofError
+from poseproof.experiments import families
 from poseproof.models.published import PINNED
 from poseproof.models.registry import MODELS
-from poseproof.robustness.conditions import BUDGETED, CLEAN, Condition
+from poseproof.report.items import ITEMS
+from poseproof.robustness.conditions import ATTACKS, BUDGETED, SWEEPS, Condition
 from poseproof.runs import DOWNLOADS, IMPORTED, PLACED, UNTRAINED, Run, home_of, runs_on
 
 WEIGHTS = "results/{dataset}/models/{model}/seed{seed}/weights.safetensors"
@@ -79,7 +81,9 @@ class Plan:
 
     def needs(self, dataset: str) -> dict[str, Any]:
         trains = any(home_of(run.dataset) == dataset and run.trained for run in self.runs)
-        return {"splits": DATASETS[dataset].splits if trains else ["test"], "protocol": self.studies[dataset].protocol}
+        joints = [c.joints for c in self.experiments(dataset).get("attacks", ()) if c.joints]
+        splits = DATASETS[dataset].splits if trains else ["test"]
+        return {"splits": splits, "protocol": self.studies[dataset].protocol, "joints": joints}
 
     def training(self, dataset: str, model: str, seed: int) -> dict[str, Any]:
         study, info, skeleton = self.studies[dataset], MODELS[model], DATASETS[dataset].skeleton
@@ -95,53 +99,55 @@ class Plan:
         }
 
     def experiments(self, dataset: str) -> dict[str, list[Condition]]:
-        """The conditions of each measuring job. Each starts with the clean error on its own windows."""
-        study = self.studies[dataset]
-        families: dict[str, list[Condition]] = {"attacks": [], "sweeps": []}
-        if attacks := study.attacks:
-            for method in attacks.methods:
-                levels = sorted({*attacks.epsilons, *(attacks.fgsm_curve if method == "fgsm" else ())})
-                families["attacks"] += [
-                    Condition(method, level, attacks.steps, attacks.momentum)
-                    for level in (levels if method in BUDGETED else [None])
-                ]
-        for method, ends in (study.sweeps or {}).items():
-            shares = [point / (study.sweep_points - 1) for point in range(study.sweep_points)]
-            points = {round(ends[0] + (ends[1] - ends[0]) * share, 8) + 0.0 for share in shares} if ends else ()
-            families["sweeps"] += [Condition(method, level) for level in sorted(points)]
-        return {"clean": [CLEAN]} | {family: [CLEAN, *found] for family, found in families.items() if found}
+        return families(dataset, self.studies[dataset])
 
     def measurement(self, dataset: str, model: str, family: str) -> dict[str, Any]:
         study = self.studies[dataset]
         return {
             "model": model,
             "family": family,
-            "protocol": study.protocol,
-            "every": 1 if family == "clean" else study.perturb_every,
+            "protocol": "published" if family == "published" else study.protocol,
+            "every": 1 if family in ("clean", "published") else study.perturb_every,
             "conditions": [asdict(condition) for condition in self.experiments(dataset)[family]],
         }
 
-    def tables(self, dataset: str) -> list[str]:
+    def shown(self, dataset: str) -> list[Run]:
+        """One run of each model, for the figures that show single windows."""
+        return list({run.model: run for run in reversed(self.runs) if run.dataset == dataset}.values())[::-1]
+
+    def interpreted(self, dataset: str) -> Run | None:
+        """The CIST-GCN whose inner values are drawn: M32, as in its paper, if it runs."""
+        runs = [run for run in self.shown(dataset) if run.model.startswith("cistgcn")]
+        return min(runs, key=lambda run: "m32" not in run.model, default=None)
+
+    def items(self, dataset: str, kind: str) -> list[str]:
+        """The tables or figures that this dataset's experiments allow."""
+        conditions = [condition for family in self.experiments(dataset).values() for condition in family]
         skeleton = SKELETONS.get(DATASETS[dataset].skeleton or "")
-        second = [f"actions-{scoring.name}" for scoring in skeleton.scorings[1:]] if skeleton else []
-        return ["actions", *second, *["attacks"] * bool(self.studies[dataset].attacks)]
+        offers = {"", *self.experiments(dataset), *(c.method for c in conditions)}
+        offers |= {"variants" for c in conditions if c.joints or c.frames or (c.change and c.method in ATTACKS)}
+        offers |= {"budgets" for c in conditions if c.method in BUDGETED} | {
+            "sweep" for c in conditions if c.method in SWEEPS
+        }
+        offers |= {"cistgcn"} if self.interpreted(dataset) else set()
+        offers |= {"second scoring"} if skeleton and len(skeleton.scorings) > 1 else set()
+        offers |= {"published values"} if any(dataset in item.numbers for item in ITEMS.values()) else set()
+        return [name for name, item in ITEMS.items() if item.kind == kind and item.needs in offers]
 
-    def figures(self, dataset: str) -> list[str]:
-        attacks, swept = self.studies[dataset].attacks, "sweeps" in self.experiments(dataset)
-        return ["epsilon"] * bool(attacks and set(attacks.methods) & set(BUDGETED)) + ["transformations"] * swept
-
-    def epsilons(self, dataset: str) -> list[float]:
+    def item(self, dataset: str, name: str) -> dict[str, Any]:
         attacks = self.studies[dataset].attacks
-        return attacks.epsilons if attacks else []
+        return {"dataset": dataset, "item": name, "epsilons": attacks.epsilons if attacks else []}
 
     def report(self) -> dict[str, Any]:
         sections = [
-            {"dataset": dataset, "tables": self.tables(dataset), "figures": self.figures(dataset)}
+            {
+                "dataset": dataset,
+                "names": [name for kind in ("tables", "figures") for name in self.items(dataset, kind)],
+            }
             | {"every": study.perturb_every, "sweep_points": study.sweep_points}
             for dataset, study in self.studies.items()
         ]
-        left_out = [info.title for dataset, info in DATASETS.items() if dataset not in self.studies]
-        return {"sections": sections, "left_out": left_out}
+        return {"sections": sections}
 
     def announcement(self) -> str:
         """What the run will do, what it leaves out, and how to get that."""

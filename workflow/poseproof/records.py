@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from poseproof.measuring import Page
 
 ERRORS = [f"error_{frame:02}" for frame in range(1, FUTURE_FRAMES + 1)]
+TRACES = ("shift_by_frame_mm", "hausdorff_by_frame_mm")
 
 
 def write_records(path: PathLike, pages: Iterable["Page"], facts: Mapping[str, Any]) -> None:
@@ -50,7 +51,15 @@ def _tables(page: "Page") -> Iterator[pa.Table]:
     for i, scoring in enumerate(windows.skeleton.scorings):
         errors = page.errors[..., i].flatten(0, 1).T.float().contiguous().numpy()
         rest = {"scoring": pa.repeat(scoring.name, len(window_of)), "shift_mm": page.shifts[..., i].flatten().numpy()}
+        rest |= {name: _traces(page, k, wanted=not i) for k, name in enumerate(TRACES)}
         yield pa.table(labels | rest | dict(zip(ERRORS, errors, strict=True)))
+
+
+def _traces(page: "Page", kind: int, wanted: bool) -> pa.Array:
+    """A list for each row, over the frames that the model reads; null unless the row is a plain attack's."""
+    none = pa.nulls(len(page.windows), pa.list_(pa.float32()))
+    found = (page.traces.get(condition.label) if wanted else None for condition in page.conditions)
+    return pa.concat_arrays([none if x is None else pa.array(list(x[..., kind].numpy()), none.type) for x in found])
 
 
 def read_facts(path: PathLike) -> dict[str, Any]:
@@ -58,8 +67,10 @@ def read_facts(path: PathLike) -> dict[str, Any]:
         return unstamp("records", {STAMP: pq.read_schema(path).metadata[STAMP.encode()]})
 
 
-def read_records(path: PathLike) -> Iterator[Any]:
+def read_records(path: PathLike, traces: bool = False) -> Iterator[Any]:
     """The rows as DataFrames of bounded size."""
     with pq.ParquetFile(path) as file:
-        for batch in file.iter_batches(2**17):
+        for batch in file.iter_batches(
+            2**16, columns=[c for c in file.schema_arrow.names if traces or c not in TRACES]
+        ):
             yield batch.to_pandas()

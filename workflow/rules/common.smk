@@ -6,8 +6,10 @@ import time
 
 sys.path.insert(0, str(Path(workflow.basedir, "workflow")))
 
+from poseproof.data.catalog import DATASETS
 from poseproof.errors import PoseproofError
 from poseproof.plan import WEIGHTS, Plan
+from poseproof.report.items import ITEMS, heading
 from poseproof.runs import IMPORTED, UNTRAINED, home_of
 
 try:
@@ -20,6 +22,8 @@ CLIPS = "cache/{dataset}/clips.safetensors"
 IMPORTED_WEIGHTS = "cache/{dataset}/imported/{model}.safetensors"
 CHECKED = "cache/checked.txt"
 RUN = "results/{dataset}/models/{model}/{weights}"
+ILLUSTRATION = RUN + "/illustration.safetensors"
+INTERPRETATION = RUN + "/interpretation.safetensors"
 REPORT = "results/report.pdf" if shutil.which("pdflatex") else "results/report.tex"
 
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "poseproof.yaml"))
@@ -34,6 +38,7 @@ wildcard_constraints:
     dataset="|".join(plan.studies),
     model="[^/]+",
     weights="[^/]+",
+    item="[^/.]+",
     seed=r"\d+",
 
 
@@ -62,4 +67,4 @@ onerror:
 
 onsuccess:
     if Path(REPORT).exists():
-        print(f"The report is {REPORT}; the numbers are in results/summary.csv.", file=sys.stderr)
+        print(f"The report is {REPORT} and results/report.html; the numbers are in results/summary.csv.", file=sys.stderr)

@@ -29,6 +29,44 @@ rule measure:
         JOB + "measure clips={input.clips:q} weights={input.weights:q} records={output:q}"
 
 
+rule illustrate:
+    input:
+        ancient(CHECKED),
+        clips=CLIPS,
+        weights=weights_file,
+    output:
+        ILLUSTRATION,
+    log:
+        "results/logs/illustrate/{dataset}.{model}.{weights}.log",
+    benchmark:
+        "results/logs/illustrate/{dataset}.{model}.{weights}.tsv"
+    conda:
+        ENVIRONMENT
+    params:
+        settings=settings(lambda w: {"model": w.model, "protocol": plan.studies[w.dataset].protocol}),
+    shell:
+        JOB + "illustrate clips={input.clips:q} weights={input.weights:q} illustration={output:q}"
+
+
+rule interpret:
+    input:
+        ancient(CHECKED),
+        clips=CLIPS,
+        weights=weights_file,
+    output:
+        INTERPRETATION,
+    log:
+        "results/logs/interpret/{dataset}.{model}.{weights}.log",
+    benchmark:
+        "results/logs/interpret/{dataset}.{model}.{weights}.tsv"
+    conda:
+        ENVIRONMENT
+    params:
+        settings=settings(lambda w: {"model": w.model, "protocol": plan.studies[w.dataset].protocol}),
+    shell:
+        JOB + "interpret clips={input.clips:q} weights={input.weights:q} interpretation={output:q}"
+
+
 rule summarise:
     input:
         ancient(CHECKED),

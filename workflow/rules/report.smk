@@ -1,62 +1,98 @@
-TABLE = "results/{dataset}/tables/{table}"
-FIGURE = "results/{dataset}/figures/{figure}"
-ITEMS = [
-    *(TABLE.format(dataset=d, table=table) + ".tex" for d in plan.studies for table in plan.tables(d)),
-    *(FIGURE.format(dataset=d, figure=figure) + ".pdf" for d in plan.studies for figure in plan.figures(d)),
+TABLE = "results/{dataset}/tables/{item}"
+FIGURE = "results/{dataset}/figures/{item}"
+ENDINGS = {"tables": (".tex", ".html", ".csv"), "figures": (".pdf", ".png")}
+ITEM_FILES = [
+    f"results/{dataset}/{kind}/{item}{ending}"
+    for dataset in plan.studies
+    for kind, endings in ENDINGS.items()
+    for item in plan.items(dataset, kind)
+    for ending in endings
 ]
+
+
+def illustrations(dataset):
+    return [ILLUSTRATION.format(**vars(run)) for run in plan.shown(dataset)]
+
+
+def item_files(w):
+    """What a table or figure reads besides the summary."""
+    if w.item not in plan.items(w.dataset, "tables") + plan.items(w.dataset, "figures"):
+        raise WorkflowError(f"this config gives no {w.item} on {w.dataset}. results/README.md lists the items.")
+    if ITEMS[w.item].reads == "interpretation":
+        return [INTERPRETATION.format(**vars(plan.interpreted(w.dataset)))]
+    records = [path for path in RECORDS if path.startswith(f"results/{w.dataset}/")]
+    return {"records": records, "illustrations": illustrations(w.dataset), "": []}[ITEMS[w.item].reads]
+
+
+ITEM_PARAMS = {
+    "settings": settings(lambda w: plan.item(w.dataset, w.item) | {"files": item_files(w)}),
+    "heading": lambda w: heading(w.dataset, w.item),
+    "dataset": lambda w: DATASETS[w.dataset].title,
+}
+
+
+def captioned(path, kind):
+    return report(path, caption="../captions/item.rst", category="{dataset}", subcategory=kind)
 
 
 rule tabulate:
     input:
-        "results/summary.csv",
+        item_files,
+        "results/provenance.json",
+        summary="results/summary.csv",
     output:
+        captioned(TABLE + ".csv", "Tables"),
+        TABLE + ".html",
         tex=TABLE + ".tex",
-        csv=TABLE + ".csv",
     log:
-        "results/logs/tabulate/{dataset}.{table}.log",
+        "results/logs/tabulate/{dataset}.{item}.log",
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: {**w, "epsilons": plan.epsilons(w.dataset)}),
+        **ITEM_PARAMS,
     shell:
-        JOB + "tabulate summary={input:q} tex={output.tex:q} csv={output.csv:q}"
+        JOB + "tabulate summary={input.summary:q} tex={output.tex:q}"
 
 
 rule draw:
     input:
-        "results/summary.csv",
+        item_files,
+        summary="results/summary.csv",
     output:
+        captioned(FIGURE + ".png", "Figures"),
         pdf=FIGURE + ".pdf",
-        png=FIGURE + ".png",
     log:
-        "results/logs/draw/{dataset}.{figure}.log",
+        "results/logs/draw/{dataset}.{item}.log",
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: {**w}),
+        **ITEM_PARAMS,
     shell:
-        JOB + "draw summary={input:q} pdf={output.pdf:q} png={output.png:q}"
+        JOB + "draw summary={input.summary:q} pdf={output.pdf:q}"
 
 
 rule write_report:
     input:
-        ITEMS,
-        provenance="results/provenance.json",
+        ITEM_FILES,
+        [illustrations(dataset) for dataset in plan.studies],
+        "results/provenance.json",
+        "results/summary.csv",
     output:
-        "results/report.tex",
+        tex="results/report.tex",
+        html=report("results/report.html", caption="../captions/report.rst", category="Report"),
     log:
         "results/logs/write_report.log",
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: plan.report()),
+        settings=settings(lambda w: plan.report() | {"illustrations": {d: illustrations(d) for d in plan.studies}}),
     shell:
-        JOB + "write_report provenance={input.provenance:q} tex={output:q}"
+        JOB + "write_report tex={output.tex:q} html={output.html:q}"
 
 
 rule compile_report:
     input:
-        ITEMS,
+        ITEM_FILES,
         tex="results/report.tex",
     output:
         "results/report.pdf",

@@ -28,7 +28,7 @@ _HELD = ExitStack()  # never closed: each timing has a process of its own
 
 SWEEPS = {
     "rotation-sweep": [Condition("rotate-y", angle) for angle in range(0, 361, 30)],
-    "mu-sweep": [Condition("mifgsm", 0.01, momentum=tenths / 10) for tenths in range(21)],
+    "mu-sweep": [Condition("mifgsm", 0.01, momentum=tenths / 10, variant=str(tenths)) for tenths in range(21)],
 }
 
 

@@ -4,15 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
-from safetensors import safe_open
-from safetensors.numpy import save_file
 
+from poseproof.arrays import read_arrays, save_arrays
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, REFERENCE_FRAMES
 from poseproof.data.catalog import SPLITS, dataset_info
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
-from poseproof.errors import PoseproofError, reading, require_known
-from poseproof.files import PathLike, atomic, stamp, unstamp
+from poseproof.errors import PoseproofError, require_known
+from poseproof.files import PathLike
 
 
 @dataclass(frozen=True)
@@ -79,18 +78,11 @@ class Clips:
     def save(self, path: PathLike) -> None:
         index = [{key: value for key, value in vars(clip).items() if key != "positions"} for clip in self.clips]
         facts = vars(self) | {"skeleton": asdict(self.skeleton), "clips": index}
-        arrays = {str(i): np.ascontiguousarray(clip.positions) for i, clip in enumerate(self.clips)}
-        with atomic(path) as scratch:
-            save_file(arrays, scratch, stamp("clips", facts))
+        save_arrays(path, "clips", {str(i): clip.positions for i, clip in enumerate(self.clips)}, facts)
 
     @classmethod
     def load(cls, path: PathLike, splits: Collection[str] = SPLITS) -> "Clips":
-        with reading(path, "prepared clips", "Delete it to prepare it again."), safe_open(path, "numpy") as file:
-            facts = unstamp("clips", file.metadata())
-            clips = [
-                Clip(positions=file.get_tensor(str(i)), **clip)
-                for i, clip in enumerate(facts["clips"])
-                if clip["split"] in splits
-            ]
+        arrays, facts = read_arrays(path, "clips", lambda i, facts: facts["clips"][int(i)]["split"] in splits)
+        clips = [Clip(positions=arrays[str(i)], **clip) for i, clip in enumerate(facts["clips"]) if str(i) in arrays]
         facts.update(skeleton=Skeleton.from_dict(facts["skeleton"]), clips=clips)
         return cls(**facts)

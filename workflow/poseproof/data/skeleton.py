@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 from typing import Any
 
-from poseproof.errors import require_known
+from poseproof.errors import PoseproofError, require_known
 
 AXES = ("x", "y", "z")
 
@@ -24,10 +25,6 @@ class Scoring:
     @property
     def name(self) -> str:
         return "aligned" if self.aligned_people else f"joints{self.joints}"
-
-    @property
-    def description(self) -> str:
-        return f"{self.joints} joints" + (", each person aligned (AME)" if self.aligned_people else "")
 
     @property
     def weights(self) -> list[float]:
@@ -76,6 +73,21 @@ class Skeleton:
             if parent >= 0 and (joint == self.parents.index(parent) or sizes[joint] < 3):
                 limb_of[joint] = limb_of[parent]
         return [[joint for joint in range(count) if limb_of[joint] == limb] for limb in dict.fromkeys(limb_of)]
+
+    @property
+    def bones(self) -> list[tuple[int, int]]:
+        """For drawing. Where the pelvis is not modelled, the legs hang from the root of the spine."""
+        parents = self.parents or ()
+        roots = [joint for joint, parent in enumerate(parents) if parent < 0]
+        legs = [(roots[-1], root) for root in roots[:-1]] if self.people == 1 else []
+        return [(parent, joint) for joint, parent in enumerate(parents) if parent >= 0] + legs
+
+    def matching(self, patterns: Sequence[str]) -> list[int]:
+        """The joints whose names match any of the wildcard patterns, in any letter case."""
+        found = [j for j, name in enumerate(self.joints) if any(fnmatch(name.lower(), p.lower()) for p in patterns)]
+        if not found:
+            raise PoseproofError(f"joints: {list(patterns)} match no joint of {self.name}: {', '.join(self.joints)}.")
+        return found
 
     def scoring(self, name: str | None = None) -> Scoring:
         by_name = {scoring.name: scoring for scoring in self.scorings}

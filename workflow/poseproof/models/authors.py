@@ -65,7 +65,9 @@ def fill(model: Forecaster, theirs: dict[str, Tensor]) -> None:
 def _arranged(theirs: Tensor, ours: Tensor, transposed: bool) -> Tensor:
     """A convolution that we apply as a linear map has its channels last; axes of length one carry no meaning."""
     if theirs.ndim == 1 and theirs.numel() == ours.numel():
-        return theirs.view(ours.shape[::-1]).T if transposed else theirs.view(ours.shape)
+        theirs = theirs.view(ours.shape[::-1] if transposed else ours.shape)
+    if transposed and theirs.ndim == 2:
+        return theirs.T
     if theirs.ndim > 2 and ours.ndim == 2:
         theirs = theirs.movedim(1, -1).flatten(1)
     return theirs.reshape(ours.shape) if theirs.squeeze().shape == ours.squeeze().shape else theirs

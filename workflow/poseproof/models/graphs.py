@@ -22,17 +22,21 @@ def as_positions(nodes: Tensor) -> Tensor:
 
 
 class GraphLayer(nn.Module):
+    """Mixes nodes with `att` [from, to], and features with `weight` [to, from]."""
+
+    authors_transposed = True
+
     def __init__(self, nodes: int, inputs: int, outputs: int) -> None:
         super().__init__()
         self.att = uniform(outputs, nodes, nodes)
-        self.weight = uniform(outputs, inputs, outputs)
+        self.weight = uniform(outputs, outputs, inputs)
         self.bias = uniform(outputs, outputs)
 
     def product(self, x: Tensor) -> Tensor:
         """Without the bias. The nodes are mixed on the narrower side."""
-        if self.weight.shape[0] < self.weight.shape[1]:
-            return kernels.linear(kernels.mix(self.att, x), self.weight.T)
-        return kernels.mix(self.att, kernels.linear(x, self.weight.T))
+        if self.weight.shape[0] > self.weight.shape[1]:
+            return kernels.linear(kernels.mix(self.att.T, x), self.weight)
+        return kernels.mix(self.att.T, kernels.linear(x, self.weight))
 
     def forward(self, x: Tensor) -> Tensor:
         return self.product(x) + self.bias
@@ -42,11 +46,12 @@ class SiteNorm(Norm):
     """Batch normalisation of [..., N, features] with statistics of its own for every place but N."""
 
     def shifted(self, x: Tensor, bias: Tensor) -> Tensor:
-        """The normalisation of `x + bias`."""
+        """The normalisation of `x + bias`. It may overwrite `x`."""
         if self.training:
             return self(x.movedim(-2, 0).contiguous() + bias).movedim(0, -2).contiguous()
         scale, shift = self.folded or self.affine()
-        return torch.addcmul(torch.addcmul(shift, bias, scale).unsqueeze(-2), x, scale.unsqueeze(-2))
+        shift, scale = torch.addcmul(shift, bias, scale).unsqueeze(-2), scale.unsqueeze(-2)
+        return torch.addcmul(shift, x, scale, out=None if torch.is_grad_enabled() else x)
 
 
 class Unit(nn.Module):
@@ -69,7 +74,7 @@ class Blocks(nn.ModuleList):
 
     def forward(self, x: Tensor) -> Tensor:
         for block in self:
-            x = x + block(x)
+            x = x + block(x) if torch.is_grad_enabled() else block(x).add_(x)
         return x
 
     def authors_names(self) -> dict[str, str]:

@@ -31,13 +31,13 @@ class DenseLayer(GraphLayer):
             uniform(joints, length, length),
             uniform(joints, length),
         )
-        self.channels = uniform(joints, inputs, outputs)
+        self.channels = uniform(joints, outputs, inputs)
 
     def product(self, x: Tensor) -> Tensor:
-        widens = self.channels.shape[0] < self.channels.shape[1]
-        x = x if widens else kernels.mix(self.channels.T, x)
-        x = kernels.linear((self.att @ x.flatten(2)).view(x.shape), self.weight.T)
-        return kernels.mix(self.channels.T, x) if widens else x
+        widens = self.channels.shape[0] > self.channels.shape[1]
+        x = x if widens else kernels.mix(self.channels, x)
+        x = kernels.linear((self.att.T @ x.flatten(2)).view(x.shape), self.weight)
+        return kernels.mix(self.channels, x) if widens else x
 
 
 class Coder(GraphStack):

@@ -23,17 +23,19 @@ class ModelInfo:
     recipes: Mapping[str, Recipe] = field(default_factory=dict)  # by schedule; none if it is never trained here
     options: Options = field(default_factory=dict)
     amass: Options = field(default_factory=dict)  # what its authors change on AMASS
+    quick: Options = field(default_factory=dict)  # what both shorter schedules change
     narrow: Options = field(default_factory=dict)  # what the sample schedule changes
     parts: Mapping[str, str] = field(default_factory=dict)  # the models that are trained first and built into it
     people: int | None = None  # how many the method needs
     has_weights: bool = True
 
     def options_for(self, skeleton: str | None, schedule: str = "paper") -> dict[str, Any]:
-        return {
-            **self.options,
-            **(self.amass if skeleton == "amass" else {}),
-            **(self.narrow if schedule == "sample" else {}),
-        }
+        changes = (
+            (self.amass, skeleton == "amass"),
+            (self.quick, schedule != "paper"),
+            (self.narrow, schedule == "sample"),
+        )
+        return {**self.options, **{key: value for options, apply in changes if apply for key, value in options.items()}}
 
     def recipe_for(self, skeleton: str | None, schedule: str = "paper") -> Recipe:
         return self.recipes.get(f"{schedule}/{skeleton}", self.recipes[schedule])
@@ -47,7 +49,12 @@ _NARROW = {"width": 32, "blocks": 2}
 _HRI = ModelInfo("HRI", "hri:HRI", _ALL, RECIPES["hri"], amass={"step_frames": 25}, narrow=_NARROW)
 _CIST = {
     f"cistgcn-m{width}": ModelInfo(
-        f"CIST-GCN M{width}", "cistgcn.network:CISTGCN", datasets, RECIPES["cistgcn"], {"width": width}
+        f"CIST-GCN M{width}",
+        "cistgcn.network:CISTGCN",
+        datasets,
+        RECIPES["cistgcn"],
+        {"width": width},
+        quick={"head_start": True},
     )
     for width, datasets in ((8, _ATTACKED), (16, _ALL), (32, _ALL), (64, _ATTACKED))
 }

@@ -1,5 +1,7 @@
 """`summary.csv`: mean errors by condition, action and horizon."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -21,20 +23,21 @@ def summarise(path: PathLike) -> pd.DataFrame:
     overall = means.groupby(["scoring", "condition"], sort=False)
     averaged = overall[AVERAGED].mean().join(overall[["windows", "failures"]].sum())
     means = pd.concat([means, averaged.assign(action=OVERALL).set_index("action", append=True)]).reset_index()
-    if facts["family"] == "sweeps":
+    if facts["family"] in ("sweeps", "momentum"):
         means = means[means.action == OVERALL]
     own, second = (means[means.scoring == facts["scorings"][i]].set_index(["condition", "action"]) for i in (0, -1))
     clean = own.xs(CLEAN.label)
-    if facts["family"] != "clean":
+    variant = "published" if facts["family"] == "published" else ""
+    if len(facts["conditions"]) > 1:
         own = own.drop(CLEAN.label, level="condition")
-    conditions = {(condition := Condition(**fields)).label: condition for fields in facts["conditions"]}
+    conditions = {(condition := Condition.from_dict(fields)).label: condition for fields in facts["conditions"]}
     rows = own.drop(columns=ERRORS).reset_index().iloc[np.arange(len(own)).repeat(FUTURE_FRAMES)]
     return pd.DataFrame(
         {
             "dataset": facts["dataset"],
             "model": facts["model"],
             "seed": facts.get("seed"),
-            "condition": rows.condition.array,
+            "condition": (rows.condition + (variant and f"/{variant}")).array,
             "method": [conditions[label].method for label in rows.condition],
             "level": np.array([conditions[label].level for label in rows.condition], float),
             "action": rows.action.array,
@@ -49,9 +52,18 @@ def summarise(path: PathLike) -> pd.DataFrame:
             "protocol": facts["protocol"],
             "coverage": "partial" if facts["omitted"] else "complete",
             "weights": facts["weights"],
+            "schedule": _schedule(facts),
             "data": facts["data"],
         }
     )
+
+
+def _schedule(facts: dict[str, Any]) -> str:
+    """ "paper" only if the paper's schedule was run to its end."""
+    if "steps" not in facts:
+        return "none"
+    whole = facts["schedule"] == "paper" and not facts["length_changed"]
+    return "paper" if whole else f"{facts['schedule']} ({facts['steps']} steps)"
 
 
 def _errors(means: pd.DataFrame) -> np.ndarray:
@@ -73,7 +85,10 @@ def read_summary(path: PathLike, dataset: str) -> pd.DataFrame:
     """One dataset's rows, with a `title` for each model that marks where its weights came from."""
     rows = pd.read_csv(path, dtype={"data": str})
     rows = rows[rows.dataset == dataset]
-    return rows.assign(title=[MODELS[m].title + MARKS[w] for m, w in zip(rows.model, rows.weights, strict=True)])
+    return rows.assign(
+        variant=rows.condition.str.partition("/")[2],
+        title=[MODELS[m].title + MARKS[w] for m, w in zip(rows.model, rows.weights, strict=True)],
+    )
 
 
 def setting_note(rows: pd.DataFrame) -> str:
@@ -91,6 +106,8 @@ def setting_note(rows: pd.DataFrame) -> str:
         notes.append(f"Models trained here are averaged over {rows.seed.nunique()} seeds")
     notes += [f"{mark} marks {meaning}" for mark, meaning in MARK_NOTES.items() if rows.title.str.endswith(mark).any()]
     notes += ["Unmarked networks have their authors' weights"] if (rows.weights == "published").any() else []
+    shortened = sorted({schedule.split()[0] for schedule in rows.schedule.unique() if "steps" in schedule})
+    notes += [f"Training was not the papers' in full (schedule: {', '.join(shortened)})"] if shortened else []
     for title, failures in overall.groupby("title", sort=False).failures.max().items():
         if failures:
             notes.append(

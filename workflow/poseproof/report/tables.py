@@ -1,96 +1,118 @@
-"""The per-action table and the attack table, from one dataset's rows of the summary."""
-
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""The tables that are means of the summary."""
 
 import pandas as pd
 
 from poseproof.constants import OVERALL
-from poseproof.data.catalog import DATASETS
-from poseproof.report.summary import setting_note
+from poseproof.report.layout import Block, Table, column, in_blocks, prose
+from poseproof.report.papers import read_published
+from poseproof.report.results import Results
 from poseproof.robustness.conditions import ATTACKS
 
-COLUMNS_PER_BLOCK = 18
+FIVE_HORIZONS = (80, 160, 320, 400, 1000)
+LABELS = ["model", "title", "weights", "schedule", "scoring", "coverage", "windows"]
 
 
-@dataclass(frozen=True)
-class Column:
-    heading: str
-    cells: list[tuple[str, bool]]  # each row's text, and whether it is the best
+def action_title(action: object) -> str:
+    return "Average" if action == OVERALL else f"{action}"[0].upper() + f"{action}"[1:]
 
 
-@dataclass(frozen=True)
-class Block:
-    """A tabular of its own, so that a page can break between two."""
-
-    corner: str
-    rows: list[str]
-    groups: dict[str, list[Column]]
-
-
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    blocks: list[Block]
-    values: pd.DataFrame  # the same numbers, for the CSV
-
-
-def column(heading: str, values: "pd.Series[float]", digits: int = 1, ranked: bool = True) -> Column:
-    """The lowest value is the best, and so is any that prints the same."""
-    texts = [f"{value:.{digits}f}" if math.isfinite(value) else "failed" for value in values]
-    best = f"{values.min():.{digits}f}" if ranked else None
-    return Column(heading, [(text, text == best) for text in texts])
-
-
-def action_table(summary: pd.DataFrame, second_scoring: bool = False) -> Table:
-    horizons = DATASETS[summary.dataset.iloc[0]].horizons_ms
+def action_table(results: Results, second_scoring: bool = False) -> Table:
+    horizons, summary = results.info.horizons_ms, results.summary
     rows = summary[(summary.condition == "clean") & summary.horizon_ms.isin(horizons)]
     rows = rows.assign(scoring=rows.second_scoring, mpjpe_mm=rows.second_mpjpe_mm) if second_scoring else rows
-    keys = ["model", "title", "weights", "scoring", "coverage", "action"]
-    errors = rows.pivot_table("mpjpe_mm", keys, "horizon_ms", sort=False)
+    errors = rows.pivot_table("mpjpe_mm", [*LABELS, "action"], "horizon_ms", sort=False)
     groups = {
-        "Average" if action == OVERALL else f"{action}"[0].upper() + f"{action}"[1:]: [
-            column(str(ms), own[ms]) for ms in horizons
-        ]
+        action_title(action): [column(str(ms), own[ms]) for ms in horizons]
         for action, own in errors.groupby("action", sort=False)
     }
-    names, titles, step = list(groups), rows.title.unique().tolist(), COLUMNS_PER_BLOCK // len(horizons)
-    blocks = [
-        Block("Time (ms)", titles, {name: groups[name] for name in names[i : i + step]})
-        for i in range(0, len(names), step)
-    ]
-    true_ms = rows[rows.action == OVERALL].groupby("horizon_ms").true_horizon_ms.mean()
-    errors = errors.assign(true_ms_of_1000=true_ms.iloc[-1]).rename(columns={ms: f"{ms}_ms" for ms in horizons})
-    caption = "MPJPE in mm at each horizon. The average is the unweighted mean over the actions."
-    return Table(_caption(rows, caption), blocks, errors.reset_index().drop(columns="title"))
+    values = errors.add_suffix("_ms").reset_index().drop(columns="title")
+    values["true_ms_of_1000"] = rows[rows.action == OVERALL].true_horizon_ms.max()
+    caption = f"MPJPE in mm. The average is the unweighted mean over the actions. {results.note(rows)}"
+    return Table(caption, in_blocks("Time (ms)", list(results.titles.values()), groups), values)
 
 
-def attack_table(summary: pd.DataFrame, epsilons: Sequence[float]) -> Table:
-    rows = summary[summary.method.isin(ATTACKS) & (summary.action == OVERALL)]
+def second_action_table(results: Results) -> Table:
+    return action_table(results, second_scoring=True)
+
+
+def overall_means(rows: pd.DataFrame, *keys: str) -> pd.DataFrame:
+    """Over the 25 frames and the seeds, with the rise over the clean error of the same windows."""
+    grouped = rows[rows.action == OVERALL].groupby([*LABELS, *keys], sort=False, dropna=False)
+    means = grouped[["clean_mpjpe_mm", "mpjpe_mm", "shift_mm"]].mean().reset_index()
+    return means.assign(rise_percent=100 * (means.mpjpe_mm / means.clean_mpjpe_mm - 1))
+
+
+def _perturbed(corner: str, means: pd.DataFrame, names: "pd.Series[str]") -> list[Block]:
+    groups = {"Clean": [column("Error", means.drop_duplicates("model").clean_mpjpe_mm)]}
+    for name, own in means.groupby(names, sort=False):
+        groups[str(name)] = [column("Error", own.mpjpe_mm), column("Rise %", own.rise_percent)]
+        groups[str(name)] += [column("Δs", own.shift_mm, ".2f", ranked=False)] if own.shift_mm.any() else []
+    return in_blocks(corner, means.title.unique().tolist(), groups, columns=16)
+
+
+def attack_table(results: Results) -> Table:
+    rows = results.summary[results.summary.method.isin(ATTACKS) & (results.summary.variant == "")]
     blocks, values = [], []
-    for epsilon in epsilons:
-        chosen = rows[rows.level.isna() | ((rows.level / epsilon - 1).abs() < 1e-9)]
-        keys = ["model", "title", "weights", "scoring", "coverage", "method"]
-        means = chosen.groupby(keys, sort=False)[["clean_mpjpe_mm", "mpjpe_mm", "shift_mm"]].mean().reset_index()
-        means["rise_percent"] = 100 * (means.mpjpe_mm / means.clean_mpjpe_mm - 1)
-        groups = {"Clean": [column("Error", means.drop_duplicates("model").clean_mpjpe_mm)]}
-        for method, own in means.groupby("method", sort=False):
-            groups[ATTACKS[str(method)]] = [
-                column("Error", own.mpjpe_mm),
-                column("Rise %", own.rise_percent),
-                column("Δs", own.shift_mm, 2, ranked=False),
-            ]
-        blocks.append(Block(f"ε = {epsilon:g}", means.title.unique().tolist(), groups))
+    for epsilon in results.epsilons:
+        means = overall_means(rows[rows.level.isna() | ((rows.level / epsilon - 1).abs() < 1e-9)], "method")
+        blocks += _perturbed(f"ε = {epsilon:g}", means, means.method.map(ATTACKS))
         values.append(means.drop(columns="title").assign(epsilon=epsilon))
     caption = (
-        "MPJPE in mm over all 25 frames under attack, and its rise over the clean error on the same windows. "
+        "MPJPE in mm over all 25 frames, and its rise over the clean error of the same windows. "
         "Δs is how far the attack moved the frames that the model reads, in mm. "
         "ε is a fraction of the body's height; DeepFool has no budget."
     )
-    return Table(_caption(rows, caption), blocks, pd.concat(values))
+    return Table(f"{caption} {results.note(rows)}", blocks, pd.concat(values))
 
 
-def _caption(rows: pd.DataFrame, text: str) -> str:
-    info = DATASETS[rows.dataset.iloc[0]]
-    return f"{info.title}: {text} {setting_note(rows)} {info.caveat}".strip()
+def variant_table(results: Results) -> Table:
+    summary, epsilon = results.summary, max(results.epsilons)
+    rows = summary[
+        (summary.method == "ifgsm") & ((summary.level / epsilon - 1).abs() < 1e-9)
+        | (summary.condition.str.startswith("fgsm:0/"))
+    ]
+    means = overall_means(rows, "variant", "level")
+    names = means.variant.replace("", "whole history") + (means.level == 0).map({True: ", no attack", False: ""})
+    caption = (
+        "MPJPE in mm over all 25 frames under I-FGSM that moves only some joints or frames, "
+        "or follows a transformation."
+    )
+    return Table(
+        f"{caption} {results.note(rows)}", _perturbed(f"ε = {epsilon:g}", means, names), means.drop(columns="title")
+    )
+
+
+def glitch_table(results: Results) -> Table:
+    rows = results.summary[results.summary.method == "glitch"]
+    means = overall_means(rows, "variant")
+    caption = "MPJPE in mm over all 25 frames when a transformation hits only some frames, as the config sets out."
+    values = means.drop(columns=["title", "shift_mm"])
+    return Table(f"{caption} {results.note(rows)}", _perturbed("", means, means.variant), values)
+
+
+def complexity_table(results: Results) -> Table:
+    summary, sizes = results.summary, results.arrays("illustration")
+    means = overall_means(summary[(summary.condition == "clean") & summary.horizon_ms.isin(FIVE_HORIZONS)])
+    values = means[[*LABELS, "mpjpe_mm"]].assign(
+        **{key: [sizes[model][1][key] for model in means.model] for key in ("parameters", "multiply_adds")}
+    )
+    learned = values.parameters > 0
+    groups = {
+        "Measured": [
+            column("MPJPE", values.mpjpe_mm),
+            column("Parameters", values.parameters.where(learned), ",.0f"),
+            column("Multiply-adds (M)", values.multiply_adds.where(learned) / 1e6),
+        ]
+    }
+    if results.dataset == "h36m":
+        printed = read_published("cist-4b").droplevel("action").reindex(values.model, fill_value="")
+        headings = {"five_horizons": "MPJPE, 15 actions", "parameters": "Parameters", "flops": "FLOPs"}
+        groups["Published"] = [prose(heading, printed[key]) for key, heading in headings.items()]
+    caption = (
+        "MPJPE in mm, averaged over 80, 160, 320, 400 and 1000 ms. Multiply-adds are those of the matrix products and "
+        "convolutions in our implementation, for all 25 frames of one window; "
+        "the paper's FLOPs are close to that measure."
+    )
+    return Table(
+        f"{caption} {results.note()}", [Block("", values.title.tolist(), groups)], values.drop(columns="title")
+    )

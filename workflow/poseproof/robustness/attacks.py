@@ -126,7 +126,7 @@ def attack(
         raise PoseproofError(
             f"weights has shape {list(weights.shape)}. Give one for each of {history.shape[2]} joints."
         )
-    mask = _mask(model, history, joints, frames)
+    mask = movable(model, history, joints, frames)
     attacker = Attacker(model, weights.to(device, dtype), None if mask is None else mask[-read:].to(device, dtype))
     moved = history.to(dtype, copy=True)
     with frozen(model):
@@ -161,7 +161,7 @@ def _check_windows(history: Tensor, future: Tensor) -> None:
             raise PoseproofError(f"{name} must hold finite floating-point positions. Convert it, and drop any gaps.")
 
 
-def _mask(
+def movable(
     model: nn.Module, history: Tensor, joints: Sequence[int | str] | None, frames: Sequence[int] | None
 ) -> Tensor | None:
     """[T, J, 1], one where a position may move."""

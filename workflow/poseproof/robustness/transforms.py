@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
-from poseproof.data.skeleton import AXES
+from poseproof.data.skeleton import AXES, Skeleton
+from poseproof.robustness.conditions import Change
 
 
 def axis_index(axis: str, up: str) -> int:
@@ -54,14 +55,31 @@ def rotation_matrix(vectors: Tensor) -> Tensor:
     return eye + torch.sinc(turns) * cross + torch.sinc(turns / 2).square() / 2 * (cross @ cross)
 
 
-def sweep(window: Tensor, method: str, level: float, up: str, noise: Tensor) -> Tensor:
-    """One point of a sweep. `noise` is [N, J, 3], uniform in ±1."""
-    if method == "noise":
-        return translate(window, level * noise)
-    kind, axis = method.split("-")
-    transform, neutral = {"rotate": (rotate, 0), "scale": (scale, 1), "translate": (translate, 0)}[kind]
+def changed(window: Tensor, change: Change | None, skeleton: Skeleton, noise: Tensor) -> Tensor:
+    """`noise` is [N, J, 3], uniform in ±1."""
+    if change is None:
+        return window
+    shares = [change.share_at(frame) for frame in range(FUTURE_FRAMES - window.shape[1], FUTURE_FRAMES)]
+    versions = {share: _partly(window, change, share, skeleton, noise) if share else window for share in set(shares)}
+    if len(versions) == 1:
+        return versions[shares[0]]
+    return torch.stack([versions[share][:, frame] for frame, share in enumerate(shares)], dim=1)
+
+
+def _partly(window: Tensor, change: Change, share: float, skeleton: Skeleton, noise: Tensor) -> Tensor:
+    if change.method == "noise":
+        return translate(window, share * change.level * noise)
+    if change.method == "swap-sides":
+        return window.lerp(window[:, :, skeleton.counterparts], share)
+    kind, axis = change.method.split("-")
+    transform, neutral = {
+        "rotate": (rotate, 0),
+        "scale": (scale, 1),
+        "translate": (translate, 0),
+        "mirror": (mirror, 1),
+    }[kind]
     setting = window.new_full((len(window), 3), neutral)
-    setting[:, axis_index(axis, up)] = level
+    setting[:, axis_index(axis, skeleton.up)] = neutral + share * ((-1 if kind == "mirror" else change.level) - neutral)
     return transform(window, setting)
 
 

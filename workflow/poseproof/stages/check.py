@@ -9,10 +9,12 @@ from poseproof.files import write_text
 
 
 def run(passed: Path, datasets: Mapping[str, Mapping[str, Any]]) -> None:
-    """`datasets` maps each file of clips to the splits and the protocol that are needed of it."""
+    """`datasets` maps each file of clips to the splits, the protocol and the joints that are needed of it."""
     lines = []
     for path, needs in datasets.items():
         clips = Clips.load(path)
+        for patterns in needs["joints"]:
+            clips.skeleton.matching(patterns)
         for split in needs["splits"]:
             lines.append(f"{clips.dataset}: {sum(map(len, clips.targets(split, needs['protocol'])))} {split} windows\n")
     write_text(passed, "".join(lines))

@@ -1,14 +1,17 @@
 """Draw one figure as PDF and PNG."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+import matplotlib
+
 from poseproof.files import atomic
-from poseproof.report.figures import FIGURES
-from poseproof.report.summary import read_summary
+from poseproof.report.results import Results
 
 
-def run(summary: Path, pdf: Path, png: Path, dataset: str, figure: str) -> None:
-    drawn = FIGURES[figure](read_summary(summary, dataset))
-    for path in (pdf, png):
-        with atomic(path) as scratch:
-            drawn.savefig(scratch, dpi=150)
+def run(summary: Path, pdf: Path, dataset: str, item: str, epsilons: Sequence[float], files: Sequence[str]) -> None:
+    with matplotlib.rc_context({"pdf.fonttype": 42}):
+        figure = Results(summary.parent, dataset, epsilons, files).make(item)
+        for path, dpi in ((pdf, 300), (pdf.with_suffix(".png"), 150)):
+            with atomic(path) as scratch:
+                figure.savefig(scratch, dpi=dpi)

@@ -50,4 +50,4 @@ def run(
     }
     with frozen(network):
         label = f"{family} of {model} on {data.dataset}"
-        write_records(records, Rig(network, windows).pages([Condition(**c) for c in conditions], label), facts)
+        write_records(records, Rig(network, windows).pages([Condition.from_dict(c) for c in conditions], label), facts)

@@ -1,17 +1,16 @@
-"""Write one table as LaTeX and CSV."""
+"""Write one table as LaTeX, HTML and CSV."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from poseproof.files import atomic, write_text
-from poseproof.report.latex import render
-from poseproof.report.summary import read_summary
-from poseproof.report.tables import action_table, attack_table
+from poseproof.files import write_text
+from poseproof.report.layout import as_csv
+from poseproof.report.results import Results
+from poseproof.report.templating import render
 
 
-def run(summary: Path, tex: Path, csv: Path, dataset: str, table: str, epsilons: Sequence[float]) -> None:
-    rows = read_summary(summary, dataset)
-    made = attack_table(rows, epsilons) if table == "attacks" else action_table(rows, second_scoring=table != "actions")
-    with atomic(csv) as scratch:
-        made.values.to_csv(scratch, index=False, float_format="%.6g")
-    write_text(tex, render("table.tex", table=made))
+def run(summary: Path, tex: Path, dataset: str, item: str, epsilons: Sequence[float], files: Sequence[str]) -> None:
+    table = Results(summary.parent, dataset, epsilons, files).make(item)
+    write_text(tex.with_suffix(".csv"), as_csv(table.values))
+    for suffix in (".html", ".tex"):
+        write_text(tex.with_suffix(suffix), render(f"table{suffix}", table=table))

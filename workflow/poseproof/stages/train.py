@@ -12,6 +12,7 @@ import torch
 from poseproof.data.clips import Clips
 from poseproof.devices import choose_device
 from poseproof.models.loading import build_in, build_model, save_model
+from poseproof.models.registry import model_info
 from poseproof.training.loop import Check, train
 from poseproof.training.recipe import Recipe
 
@@ -45,6 +46,7 @@ def run(
         "seed": seed,
         "schedule": schedule,
         "recipe": recipe,
+        "length_changed": recipe["steps"] != model_info(model).recipe_for(data.skeleton.name, schedule).steps,
         "steps": checks[-1].step,
         "best": asdict(min(checks, key=lambda check: check.validation_mpjpe_mm)),
         "training_data": data.digest,

@@ -1,17 +1,35 @@
-"""Write the LaTeX document that gathers the tables and figures."""
+"""Write the LaTeX document and the web page that gather the tables and figures."""
 
-import json
+import base64
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from poseproof.data.catalog import DATASETS
 from poseproof.files import write_text
-from poseproof.models.registry import MODELS
-from poseproof.report.latex import render
+from poseproof.report.animation import animation
+from poseproof.report.overview import overview
+from poseproof.report.results import Results
+from poseproof.report.templating import render
 
 
-def run(provenance: Path, tex: Path, sections: Sequence[Mapping[str, Any]], left_out: Sequence[str]) -> None:
-    facts = json.loads(provenance.read_text(encoding="utf-8"))
-    text = render("report.tex", sections=sections, left_out=left_out, facts=facts, datasets=DATASETS, models=MODELS)
-    write_text(tex, text)
+def run(
+    tex: Path, html: Path, sections: Sequence[Mapping[str, Any]], illustrations: Mapping[str, Sequence[str]]
+) -> None:
+    values = overview(tex.parent, sections)
+    embedded = {
+        section["dataset"]: {
+            name: _embedded(tex.parent / section["dataset"] / kind / name) for name, kind, _ in section["parts"]
+        }
+        for section in values["sections"]
+    }
+    animations = {
+        dataset: animation(Results(tex.parent, dataset, files=files)) for dataset, files in illustrations.items()
+    }
+    write_text(html, render("report.html", embedded=embedded, animations=animations, **values))
+    write_text(tex, render("report.tex", **values))
+
+
+def _embedded(item: Path) -> str:
+    if item.parent.name == "tables":
+        return item.with_suffix(".html").read_text(encoding="utf-8")
+    return base64.b64encode(item.with_suffix(".png").read_bytes()).decode()

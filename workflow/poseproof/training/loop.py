@@ -45,7 +45,12 @@ class Trainer:
         self.augment = Augmentation(recipe.augment, windows.skeleton, device)
         self.rate = torch.tensor(recipe.rate, device=device)
         self.optimiser = torch.optim.Adam(
-            model.parameters(), self.rate, weight_decay=recipe.weight_decay, fused=True, capturable=self.rate.is_cuda
+            model.parameters(),
+            self.rate,
+            (recipe.betas[0], recipe.betas[1]),
+            weight_decay=recipe.weight_decay,
+            fused=True,
+            capturable=self.rate.is_cuda,
         )
         self.update = Captured(self.plain_update) if isinstance(model, Forecaster) else self.plain_update
         self.batches = self._batches()

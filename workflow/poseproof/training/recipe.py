@@ -43,8 +43,10 @@ class Recipe:
         return self.rate * self.decay**decays
 
     def shortened(self, steps: int, rate: float, batch: int) -> "Recipe":
-        """The same loss and augmentation in one cosine cycle."""
-        return replace(self, rate=rate, batch=batch, cosine=True, validation_windows=2048).lasting(steps)
+        """One cosine cycle. Augmentation pays only over many epochs, so there is none."""
+        return replace(
+            self, rate=rate, batch=batch, cosine=True, betas=(0.9, 0.99), augment=(), validation_windows=2048
+        ).lasting(steps)
 
     def lasting(self, steps: int | None) -> "Recipe":
         """With another length, if one is given. A cosine cycle is fitted to it; other schedules keep their steps."""

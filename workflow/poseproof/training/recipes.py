@@ -51,7 +51,7 @@ _TRAJ = Recipe(rate=1e-4, batch=16, steps=600_000, betas=(0.95, 0.9995), augment
 _GAGCN = Recipe(rate=0.01, batch=128, epochs=200, weight_decay=1e-5, decay=0.1, decay_every=20)
 
 RECIPES = {
-    "cistgcn": _schedules(_CIST, (6000, 0.005, 64), (200, 0.01, 16)),
+    "cistgcn": _schedules(_CIST, (12_000, 0.01, 64), (200, 0.01, 16)),
     "stsgcn": _schedules(_STS, (6000, 0.03, 64), (400, 0.03, 16)),
     "motionmixer": _schedules(_MIXER, (20_000, 3e-3, 64), (300, 3e-3, 16), replace(_MIXER, batch=200)),
     "simlpe": _schedules(

@@ -135,6 +135,18 @@ class GraphBlock(nn.Module):
         for layer in (self.excite.squeeze, self.excite.excite):
             nn.init.xavier_uniform_(layer.weight, gain=0.1)
 
+    def start_nearly_linear(self) -> None:
+        """Make the gates almost constant and the graph convolutions small, so the block starts as a low degree."""
+        nn.init.constant_(self.compress.get_parameter("norm.weight"), 0.3)
+        for branch in (self.mix_rows, self.mix_columns):
+            for name, value in (
+                ("update.norm.weight", 0.1),
+                ("gate.hidden.norm.weight", 0.1),
+                ("gate.hidden.norm.bias", 1),
+            ):
+                nn.init.constant_(branch.get_parameter(name), value)
+            nn.init.eye_(branch.gate.output.linear.weight)
+
     def forward(self, x: Tensor) -> Tensor:
         by_row = self.norm(x)
         by_column = by_row.transpose(1, 2).contiguous()

@@ -50,9 +50,9 @@ class Pyramid(nn.Module):
 
 
 class CISTGCN(Forecaster):
-    """`width` is the paper's M."""
+    """`width` is the paper's M. `head_start` only changes the initial weights, for short schedules."""
 
-    def __init__(self, skeleton: Skeleton, width: int) -> None:
+    def __init__(self, skeleton: Skeleton, width: int, head_start: bool = False) -> None:
         super().__init__(skeleton)
         frames, joints = self.history_frames, len(skeleton.joints)
         channels = (FEATURES, width, width, width, width, FEATURES)
@@ -63,6 +63,13 @@ class CISTGCN(Forecaster):
         self.coordinate_slopes = nn.Parameter(torch.full((3,), 0.25))
         self.context = ContextNetwork(FUTURE_FRAMES, joints)
         self.output_block = GraphBlock(3, 3, joints, FUTURE_FRAMES)
+        if head_start:
+            # The forecast's size is this scale, in mm; from 1 it takes thousands of steps to grow. Starting much
+            # higher than 20 rewards heavy tails, which overflow in evaluation.
+            nn.init.constant_(self.output_block.norm.weight, 20)
+            for block in self.modules():
+                if isinstance(block, GraphBlock):
+                    block.start_nearly_linear()
 
     def forecast(self, history: Tensor) -> Tensor:
         x = self.encoder(motion_features(history))

@@ -1,0 +1,67 @@
+"""A table as the templates print it."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: list[tuple[str, bool]]  # each row's text, and whether it is the best
+    width_mm: int | None = None  # for prose, which wraps
+
+
+@dataclass(frozen=True)
+class Block:
+    """A tabular of its own, so that a page can break between two."""
+
+    corner: str
+    rows: list[str]
+    groups: dict[str, list[Column]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    blocks: list[Block]
+    values: pd.DataFrame  # the same numbers, for the CSV
+
+
+def number(value: float, style: str = ".1f") -> str:
+    """NaN stands for a value that does not exist, and infinity for a failure. Huge errors must not widen a table."""
+    if not math.isfinite(value):
+        return "" if math.isnan(value) else "failed"
+    text = format(value, ".0e" if abs(value) >= 1e5 and "," not in style else style)
+    return text.lstrip("+-") if not text.strip("+-0.") else text
+
+
+def column(heading: str, values: Iterable[float], style: str = ".1f", ranked: bool = True) -> Column:
+    """The lowest value is the best, and so is any that prints the same."""
+    values = list(values)
+    best = number(min(filter(math.isfinite, values), default=math.nan), style) if ranked else None
+    return Column(heading, [(text, bool(text) and text == best) for text in (number(value, style) for value in values)])
+
+
+def prose(heading: str, texts: Iterable[str], width_mm: int | None = None) -> Column:
+    return Column(heading, [(text, False) for text in texts], width_mm)
+
+
+def in_blocks(corner: str, rows: list[str], groups: dict[str, list[Column]], columns: int = 18) -> list[Block]:
+    """As many groups side by side as a page's width holds."""
+    names, step = list(groups), max(columns // max(map(len, groups.values())), 1)
+    return [
+        Block(corner, rows, {name: groups[name] for name in names[i : i + step]}) for i in range(0, len(names), step)
+    ]
+
+
+def as_csv(values: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
+
+    return values.map(inert).rename(columns=inert).to_csv(index=False, float_format="%.8g")

@@ -1,0 +1,57 @@
+"""What a table or figure is made from."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from poseproof.arrays import read_arrays
+from poseproof.data.catalog import DATASETS, DatasetInfo
+from poseproof.data.kinematics import Array
+from poseproof.report.items import ITEMS
+from poseproof.report.summary import read_summary, setting_note
+
+
+@dataclass
+class Results:
+    """One dataset's measurements. `files` are whatever the item reads besides the summary."""
+
+    folder: Path
+    dataset: str
+    epsilons: Sequence[float] = ()
+    files: Sequence[str] = ()
+
+    @property
+    def info(self) -> DatasetInfo:
+        return DATASETS[self.dataset]
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return read_summary(self.folder / "summary.csv", self.dataset)
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        return dict(zip(self.summary.model, self.summary.title, strict=True))
+
+    @cached_property
+    def facts(self) -> list[dict[str, Any]]:
+        facts = json.loads((self.folder / "provenance.json").read_text(encoding="utf-8"))
+        return [entry for entry in facts if entry["dataset"] == self.dataset]
+
+    def arrays(self, kind: str) -> dict[str, tuple[dict[str, Array], dict[str, Any]]]:
+        """The illustrations or the interpretation, by model."""
+        return {facts["model"]: (arrays, facts) for arrays, facts in (read_arrays(path, kind) for path in self.files)}
+
+    def note(self, rows: pd.DataFrame | None = None) -> str:
+        """What a reader must know of some rows of the summary; by default, of the clean ones."""
+        rows = self.summary[self.summary.condition == "clean"] if rows is None else rows
+        return f"{self.info.title}: {setting_note(rows)} {self.info.caveat}".strip()
+
+    def make(self, item: str) -> Any:
+        module, _, function = ITEMS[item].maker.partition(":")
+        return getattr(import_module(f"poseproof.report.{module}"), function)(self)
