@@ -4,4 +4,4 @@ dependencies:
   - python=3.12
   - conda>=25.9
   - pip
-  - pip: ["snakemake[reports]==9.27.2", "pydantic>=2.8"]
+  - pip: ["snakemake[reports]==9.27.2", "snakemake-executor-plugin-slurm==2.8.0", "pydantic>=2.8"]

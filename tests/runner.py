@@ -2,19 +2,27 @@
 
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import yaml
 
-SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
+PROJECT = Path(__file__).parents[1]
+NOTHING_PERTURBED = {"attacks": None, "sweeps": None, "glitches": None}
+
+
+def command(folder, config, *arguments):
+    """A folder with a Snakefile of its own runs that one."""
+    if config is not None:
+        (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    snakefile = [] if (folder / "Snakefile").exists() else ["--snakefile", PROJECT / "Snakefile"]
+    return [sys.executable, "-m", "snakemake", "--cores", "2", *snakefile, *arguments]
 
 
 def snakemake(folder, config=None, *arguments, succeeds=True):
     """Returns all that it printed."""
-    if config is not None:
-        (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--snakefile", SNAKEFILE, *arguments]
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    line = command(folder, config, *arguments)
+    done = subprocess.run(line, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert (done.returncode == 0) == succeeds, done.stdout
     return done.stdout
 
@@ -23,3 +31,10 @@ def results(folder):
     """When each result was written. Logs are not results."""
     files = (path for path in (folder / "results").rglob("*.*") if path.is_file() and "logs" not in path.parts)
     return {str(path.relative_to(folder)): path.stat().st_mtime_ns for path in files}
+
+
+def wait_for(condition, process):
+    while not (found := condition()):
+        assert process.poll() is None, "it ended too early"
+        time.sleep(0.02)
+    return found

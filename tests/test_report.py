@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from poseproof.measuring import Page
-from poseproof.records import read_records, write_records
+from poseproof.records import join_pages, read_records, write_page
 from poseproof.report.layout import as_csv, number
 from poseproof.report.results import Results
 from poseproof.report.summary import summarise
@@ -33,7 +33,10 @@ def records(path, windows, model, errors, conditions=(CLEAN,), **more):
     ]
     facts = {"dataset": "sample", "model": model, "weights": "published", "protocol": "all", "data": "007"}
     facts |= {"family": "clean" if len(conditions) == 1 else "attacks", "scorings": ["joints31"], "omitted": []}
-    write_records(path, pages, facts | {"conditions": [asdict(condition) for condition in conditions]} | more)
+    files = [path.with_suffix(f".{i}") for i in range(len(pages))]
+    for file, page in zip(files, pages, strict=True):
+        write_page(file, page)
+    join_pages(path, files, facts | {"conditions": [asdict(condition) for condition in conditions]} | more)
     return str(path)
 
 

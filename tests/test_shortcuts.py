@@ -15,10 +15,10 @@ from poseproof.models.cistgcn.graph import statistics
 from poseproof.models.cistgcn.network import Pyramid
 from poseproof.models.graphs import SiteNorm
 from poseproof.models.layers import Conv3x3, Dense, Norm, roll_out
-from poseproof.models.loading import build_model
 from poseproof.models.registry import MODELS
 from poseproof.models.simlpe import Block
-from poseproof.training.loop import training_windows
+from poseproof.models.storing import build_model
+from poseproof.training.trainer import training_windows
 
 MODES = pytest.mark.parametrize("training", [True, False], ids=["training", "evaluation"])
 

@@ -5,9 +5,9 @@ import shutil
 import pandas as pd
 
 import fakes
-from runner import snakemake
+from runner import NOTHING_PERTURBED, snakemake
 
-QUICK = {"schedule": "sample", "training_steps": 2, "sweeps": None, "glitches": None, "attacks": None}
+QUICK = NOTHING_PERTURBED | {"schedule": "sample", "training_steps": 2}
 NO_SAMPLE = {"sample": {"enabled": False}}
 ATTACKED = {"attacks": {"methods": "fgsm", "fgsm_curve": []}, "perturb_every": 9}
 

@@ -1,11 +1,13 @@
 """Choosing a device, and what differs between a CPU and a GPU."""
 
 import ctypes
+import os
 import platform
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -22,6 +24,27 @@ def choose_device(name: str = "auto") -> torch.device:
     if name.startswith("cuda") and not torch.cuda.is_available():
         raise PoseproofError(f"device is {name!r}, but torch {torch.__version__} sees no GPU. Use 'auto' or 'cpu'.")
     return torch.device(name)
+
+
+def claim_device(name: str, locks: Path = Path("cache/gpus")) -> torch.device:
+    """For the life of this process. Simultaneous jobs get different visible GPUs, and share them evenly beyond that."""
+    device = choose_device(name)
+    if device.type != "cuda" or torch.cuda.device_count() == 1:
+        return device
+    import fcntl
+
+    locks.mkdir(parents=True, exist_ok=True)
+    slot = 0
+    while True:
+        handle = os.open(locks / f"{platform.node()}-{slot}", os.O_CREAT | os.O_RDWR)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)  # released when the process ends, however it ends
+        except BlockingIOError:
+            os.close(handle)
+            slot += 1
+        else:
+            torch.cuda.set_device(device := torch.device("cuda", slot % torch.cuda.device_count()))
+            return device
 
 
 def batch_rows(model: torch.nn.Module, device: torch.device) -> int:

@@ -13,7 +13,7 @@ from poseproof.errors import PoseproofError
 
 PathLike = str | os.PathLike[str]
 
-FORMATS = {"clips": 1, "weights": 1, "records": 1, "illustration": 1, "interpretation": 1}
+FORMATS = {"clips": 1, "weights": 1, "records": 1, "illustration": 1, "interpretation": 1, "resume": 1}
 STAMP = "poseproof"
 
 
@@ -35,9 +35,11 @@ def atomic(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only once it has been written in full."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    scratch = path.with_name(f".partial-{os.getpid()}.{path.name}")
     try:
         yield scratch
+        with scratch.open("rb") as file:
+            os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -18,6 +19,7 @@ from poseproof.robustness.attacks import Attacker, height, movable
 from poseproof.robustness.conditions import ATTACKS, CLEAN, Condition
 
 PAGE = 2048
+COSTLY_PAGE = 256  # under attack; an interrupted job loses at most one page
 NOISE_SEED = 0
 
 
@@ -45,19 +47,20 @@ class Rig:
         self.attackers: dict[object, Attacker] = {}
         self.rows = batch_rows(model, self.weights.device)
 
-    def mean_error(self) -> float:
-        """The clean error over all windows and frames, under the dataset's own scoring."""
-        return sum(page.errors[0, :, :, 0].double().mean(1).sum().item() for page in self.pages()) / len(self.windows)
-
-    def pages(self, conditions: Sequence[Condition] = (CLEAN,), label: str = "scoring") -> Iterator[Page]:
+    def pages(
+        self, conditions: Sequence[Condition] = (CLEAN,), label: str = "scoring", done: int = 0
+    ) -> Iterator[Page]:
+        """From window `done` on, which must be where a page of an earlier call ended."""
         attacks = [condition for condition in conditions if condition.method in ATTACKS]
         others = [condition for condition in conditions if condition.method not in ATTACKS]
-        random = torch.Generator().manual_seed(NOISE_SEED)  # every model and device meets the same noise
-        with progress_bar(label, len(self.windows), "window") as bar:
-            for start in range(0, len(self.windows), PAGE):
-                windows = self.windows[start : start + PAGE]
-                noise = torch.empty(len(windows), *windows.frames.shape[1:]).uniform_(-1, 1, generator=random)
-                noise = noise.to(windows.frames)
+        size = max(COSTLY_PAGE, self.rows) if attacks else PAGE
+        joints = self.windows.frames.shape[1]
+        with progress_bar(label, len(self.windows), "window", done) as bar:
+            for start in range(done, len(self.windows), size):
+                windows = self.windows[start : start + size]
+                # Every model and device meets the same noise, wherever a page starts.
+                random = np.random.Generator(np.random.PCG64(NOISE_SEED).advance(start * joints * 3))
+                noise = torch.from_numpy(random.uniform(-1, 1, (len(windows), joints, 3))).to(windows.frames)
                 errors = self.weights.new_empty(len(conditions), len(windows), FUTURE_FRAMES, len(self.weights))
                 shifts = torch.full_like(errors[:, :, 0], torch.nan)
                 traces = {c.label: errors.new_empty(len(windows), self.read, 2) for c in attacks if not c.variant}

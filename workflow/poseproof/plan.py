@@ -11,6 +11,7 @@ from poseproof.data.selection import Selection
 from poseproof.data.skeletons import SKELETONS
 from poseproof.errors import PoseproofError
 from poseproof.experiments import families
+from poseproof.fingerprint import fingerprint
 from poseproof.models.published import PINNED
 from poseproof.models.registry import MODELS
 from poseproof.report.items import ITEMS
@@ -18,6 +19,23 @@ from poseproof.robustness.conditions import ATTACKS, BUDGETED, SWEEPS, Condition
 from poseproof.runs import DOWNLOADS, IMPORTED, PLACED, UNTRAINED, Run, home_of, runs_on
 
 WEIGHTS = "results/{dataset}/models/{model}/seed{seed}/weights.safetensors"
+
+
+COSTLY = ("train", "measure", "illustrate", "interpret")
+# A costly job takes from these tables only what its settings and its own roots already say.
+TABLES = ("MODELS", "DATASETS")
+
+
+def code_of(stage: str, dataset: str | None = None, model: str | None = None, item: str | None = None, **_: str) -> str:
+    """The fingerprint of a job's code, with the modules that it imports by name."""
+    roots = [f"stages.{stage}:run"]
+    if model:
+        roots.append(f"models.{MODELS[model].factory}")
+    if item:
+        roots.append(f"report.{ITEMS[item].maker}")
+    elif dataset:
+        roots.append(f"data.{DATASETS[dataset].module}:{'read' if stage == 'prepare' else 'targets'}")
+    return fingerprint(*roots, opaque=TABLES if stage in COSTLY else ())
 
 
 class Plan:
@@ -91,10 +109,12 @@ class Plan:
             "model": model,
             "options": info.options_for(skeleton, study.schedule),
             "parts": {
-                part: WEIGHTS.format(dataset=dataset, model=name, seed=seed) for part, name in info.parts.items()
+                part: {"model": name, "file": WEIGHTS.format(dataset=dataset, model=name, seed=seed)}
+                for part, name in info.parts.items()
             },
             "seed": seed,
             "schedule": study.schedule,
+            "length_changed": study.training_steps is not None,
             "recipe": asdict(info.recipe_for(skeleton, study.schedule).lasting(study.training_steps)),
         }
 

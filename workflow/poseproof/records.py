@@ -3,7 +3,7 @@
 One row is one window under one condition and one scoring. `error_01` to `error_25` are its errors in mm.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,15 +21,25 @@ ERRORS = [f"error_{frame:02}" for frame in range(1, FUTURE_FRAMES + 1)]
 TRACES = ("shift_by_frame_mm", "hausdorff_by_frame_mm")
 
 
-def write_records(path: PathLike, pages: Iterable["Page"], facts: Mapping[str, Any]) -> None:
-    """Write page by page. `facts` say where the numbers came from, and go into the file's metadata."""
-    tables = (table for page in pages for table in _tables(page))
-    first = next(tables)
-    schema = first.schema.with_metadata(stamp("records", facts))
+def write_page(path: PathLike, page: "Page") -> None:
+    with atomic(path) as scratch:
+        pq.write_table(pa.concat_tables(_tables(page)), scratch, write_page_checksum=True)
+
+
+def windows_in(path: PathLike, rows_per_window: int) -> int | None:
+    """Of a file from `write_page`; None if it is damaged."""
+    try:
+        return pq.read_table(path, page_checksum_verification=True).num_rows // rows_per_window
+    except (OSError, pa.ArrowException):
+        return None
+
+
+def join_pages(path: PathLike, pages: Sequence[PathLike], facts: Mapping[str, Any]) -> None:
+    """`facts` say where the numbers came from, and go into the file's metadata."""
+    schema = pq.read_schema(pages[0]).with_metadata(stamp("records", facts))
     with atomic(path) as scratch, pq.ParquetWriter(scratch, schema, use_dictionary=schema.names[:8]) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)
+        for page in pages:
+            writer.write_table(pq.read_table(page))
 
 
 def _tables(page: "Page") -> Iterator[pa.Table]:

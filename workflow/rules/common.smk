@@ -1,5 +1,6 @@
 # The plan, the command that every rule runs, and what the user reads first and last.
 import json
+import os
 import shutil
 import sys
 import time
@@ -8,7 +9,8 @@ sys.path.insert(0, str(Path(workflow.basedir, "workflow")))
 
 from poseproof.data.catalog import DATASETS
 from poseproof.errors import PoseproofError
-from poseproof.plan import WEIGHTS, Plan
+from poseproof.jobs import RECOMPUTE
+from poseproof.plan import WEIGHTS, Plan, code_of
 from poseproof.report.items import ITEMS, heading
 from poseproof.runs import IMPORTED, UNTRAINED, home_of
 
@@ -31,6 +33,7 @@ USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settin
 PYTHON = "python" if USES_CONDA else sys.executable
 SCRIPT = str(Path(workflow.basedir, "workflow", "job.py"))
 DEVICE = plan.config.device  # not a parameter, so that changing it reruns nothing
+# A costly job names its outputs after "--", and is then keyed to its inputs' content: see poseproof/jobs.py.
 JOB = "{PYTHON:q} {SCRIPT:q} {log[0]:q} {params.settings:q} {DEVICE} "
 
 
@@ -42,9 +45,9 @@ wildcard_constraints:
     seed=r"\d+",
 
 
-def settings(of):
-    """A job's settings as one parameter. Snakemake reruns the job when it changes."""
-    return lambda wildcards: json.dumps(of(wildcards))
+def settings(stage, of):
+    """A job's settings and the fingerprint of its code, as one parameter. Snakemake reruns the job when it changes."""
+    return lambda w: json.dumps(of(w) | {"code": code_of(stage, **w)})
 
 
 def network_threads(wildcards):
@@ -53,6 +56,9 @@ def network_threads(wildcards):
 
 
 if workflow.is_main_process:
+    forced = workflow.dag_settings
+    if forced and (forced.forceall or forced.forcerun or forced.forcetargets):
+        os.environ[RECOMPUTE] = "1"
     print(plan.announcement(), file=sys.stderr)
     if not REPORT.endswith(".pdf"):
         print("There will be no results/report.pdf: install pdflatex (TeX Live) for it.", file=sys.stderr)
@@ -62,7 +68,7 @@ onerror:
     for file in sorted(Path("results/logs").rglob("*.log")):
         _, found, message = file.read_text(encoding="utf-8").rpartition("poseproof: ")
         if found and file.stat().st_mtime >= STARTED:
-            print(f"\n{found}{message}", end="", file=sys.stderr)
+            print(f"\n{found}{message}(The log is {file}.)", file=sys.stderr)
 
 
 onsuccess:

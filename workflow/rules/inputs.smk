@@ -10,7 +10,7 @@ rule download:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: plan.download(w.file)),
+        settings=settings("download", lambda w: plan.download(w.file)),
     shell:
         JOB + "download output={output:q}"
 
@@ -27,7 +27,7 @@ rule prepare:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: plan.preparation(w.dataset)),
+        settings=settings("prepare", lambda w: plan.preparation(w.dataset)),
     shell:
         JOB + "prepare clips={output:q}"
 
@@ -43,16 +43,20 @@ rule import_weights:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: plan.importing(w.dataset, w.model)),
+        settings=settings("import_weights", lambda w: plan.importing(w.dataset, w.model)),
     shell:
         JOB + "import_weights clips={input.clips:q} weights={output:q}"
+
+
+# With --keep-going, one model's bad checkpoint must not hold up the others.
+KEEP_GOING = workflow.execution_settings and workflow.execution_settings.keep_going
 
 
 # Every job that writes a result waits for this one, through an ancient() input that reruns nothing.
 rule check:
     input:
         expand(CLIPS, dataset=plan.studies),
-        [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED],
+        [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED and not KEEP_GOING],
     output:
         CHECKED,
     log:
@@ -60,6 +64,6 @@ rule check:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: {"datasets": {CLIPS.format(dataset=d): plan.needs(d) for d in plan.studies}}),
+        settings=settings("check", lambda w: {"datasets": {CLIPS.format(dataset=d): plan.needs(d) for d in plan.studies}}),
     shell:
         JOB + "check passed={output:q}"

@@ -24,9 +24,9 @@ rule measure:
         ENVIRONMENT
     threads: network_threads
     params:
-        settings=settings(lambda w: plan.measurement(w.dataset, w.model, w.family)),
+        settings=settings("measure", lambda w: plan.measurement(w.dataset, w.model, w.family)),
     shell:
-        JOB + "measure clips={input.clips:q} weights={input.weights:q} records={output:q}"
+        JOB + "measure clips={input.clips:q} weights={input.weights:q} -- records={output:q}"
 
 
 rule illustrate:
@@ -43,9 +43,9 @@ rule illustrate:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: {"model": w.model, "protocol": plan.studies[w.dataset].protocol}),
+        settings=settings("illustrate", lambda w: {"model": w.model, "protocol": plan.studies[w.dataset].protocol}),
     shell:
-        JOB + "illustrate clips={input.clips:q} weights={input.weights:q} illustration={output:q}"
+        JOB + "illustrate clips={input.clips:q} weights={input.weights:q} -- illustration={output:q}"
 
 
 rule interpret:
@@ -62,9 +62,9 @@ rule interpret:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: {"model": w.model, "protocol": plan.studies[w.dataset].protocol}),
+        settings=settings("interpret", lambda w: {"model": w.model, "protocol": plan.studies[w.dataset].protocol}),
     shell:
-        JOB + "interpret clips={input.clips:q} weights={input.weights:q} interpretation={output:q}"
+        JOB + "interpret clips={input.clips:q} weights={input.weights:q} -- interpretation={output:q}"
 
 
 rule summarise:
@@ -79,6 +79,6 @@ rule summarise:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: {"records": RECORDS}),
+        settings=settings("summarise", lambda w: {"records": RECORDS}),
     shell:
         JOB + "summarise summary={output.summary:q} provenance={output.provenance:q}"

@@ -24,11 +24,12 @@ def item_files(w):
     return {"records": records, "illustrations": illustrations(w.dataset), "": []}[ITEMS[w.item].reads]
 
 
-ITEM_PARAMS = {
-    "settings": settings(lambda w: plan.item(w.dataset, w.item) | {"files": item_files(w)}),
-    "heading": lambda w: heading(w.dataset, w.item),
-    "dataset": lambda w: DATASETS[w.dataset].title,
-}
+def item_params(stage):
+    return {
+        "settings": settings(stage, lambda w: plan.item(w.dataset, w.item) | {"files": item_files(w)}),
+        "heading": lambda w: heading(w.dataset, w.item),
+        "dataset": lambda w: DATASETS[w.dataset].title,
+    }
 
 
 def captioned(path, kind):
@@ -49,7 +50,7 @@ rule tabulate:
     conda:
         ENVIRONMENT
     params:
-        **ITEM_PARAMS,
+        **item_params("tabulate"),
     shell:
         JOB + "tabulate summary={input.summary:q} tex={output.tex:q}"
 
@@ -66,7 +67,7 @@ rule draw:
     conda:
         ENVIRONMENT
     params:
-        **ITEM_PARAMS,
+        **item_params("draw"),
     shell:
         JOB + "draw summary={input.summary:q} pdf={output.pdf:q}"
 
@@ -85,7 +86,7 @@ rule write_report:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: plan.report() | {"illustrations": {d: illustrations(d) for d in plan.studies}}),
+        settings=settings("write_report", lambda w: plan.report() | {"illustrations": {d: illustrations(d) for d in plan.studies}}),
     shell:
         JOB + "write_report tex={output.tex:q} html={output.html:q}"
 
@@ -102,6 +103,6 @@ rule compile_report:
     conda:
         ENVIRONMENT
     params:
-        settings=settings(lambda w: {}),
+        settings=settings("compile_report", lambda w: {}),
     shell:
         JOB + "compile_report tex={input.tex:q} pdf={output:q}"

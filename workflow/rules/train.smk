@@ -1,7 +1,7 @@
 rule train:
     input:
         ancient(CHECKED),
-        lambda w: list(plan.training(w.dataset, w.model, int(w.seed))["parts"].values()),
+        parts=lambda w: [part["file"] for part in plan.training(w.dataset, w.model, int(w.seed))["parts"].values()],
         clips=CLIPS,
     output:
         WEIGHTS,
@@ -14,6 +14,6 @@ rule train:
         ENVIRONMENT
     threads: network_threads
     params:
-        settings=settings(lambda w: plan.training(w.dataset, w.model, int(w.seed))),
+        settings=settings("train", lambda w: plan.training(w.dataset, w.model, int(w.seed))),
     shell:
-        JOB + "train clips={input.clips:q} weights={output:q} losses={log.losses:q}"
+        JOB + "train clips={input.clips:q} {input.parts:q} -- weights={output:q} losses={log.losses:q}"

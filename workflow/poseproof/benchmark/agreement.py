@@ -11,11 +11,11 @@ from poseproof.data.windows import Windows
 from poseproof.devices import Captured
 from poseproof.measuring import Rig
 from poseproof.models.contract import frozen
-from poseproof.models.loading import build_model
 from poseproof.models.registry import MODELS
+from poseproof.models.storing import build_model
 from poseproof.robustness.attacks import Attacker
 from poseproof.robustness.conditions import CLEAN, Condition
-from poseproof.training.loop import Trainer, training_windows
+from poseproof.training.trainer import Trainer, training_windows
 
 TOLERANCES = {"errors": 1e-3, "gradient": 2e-2, "replayed_training": 2e-2}
 CONDITIONS = [CLEAN, Condition("rotate-y", 90), Condition("noise", 0.01), Condition("mifgsm", 0.001, steps=6)]

@@ -5,6 +5,7 @@ It needs neither Snakemake nor an installed poseproof, and writes each result as
 
 import argparse
 import csv
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -63,11 +64,14 @@ def check(names: Sequence[str], device: torch.device, path: Path) -> None:
 
 def train_and_score(name: str, clips: Path, steps: int | None, device: str, folder: Path) -> None:
     info, test, weights = MODELS[name], Clips.load(clips, ["test"]), folder / name / "weights.safetensors"
-    parts = {part: str(folder / model / weights.name) for part, model in info.parts.items()}
+    parts = {part: {"model": model, "file": str(folder / model / weights.name)} for part, model in info.parts.items()}
     for model in info.parts.values():
         train_and_score(model, clips, steps, device, folder)
     options, recipe = info.options_for(test.skeleton.name), asdict(info.recipe_for(test.skeleton.name).lasting(steps))
-    train.run(clips, weights, weights.with_name("losses.csv"), device, name, options, parts, 0, "paper", recipe)
+    scratch = weights.with_name(f"resume-{test.digest}-{steps}")  # a second call carries on
+    files = clips, weights, weights.with_name("losses.csv"), scratch
+    train.run(*files, device, name, options, parts, 0, "paper", steps is not None, recipe)
+    shutil.rmtree(scratch, ignore_errors=True)
     network = load_model(name, weights).to(choose_device(device))
     errors = evaluate(network, Windows.cut(test, "test")).assign(training_seconds=network.facts["training_seconds"])
     write_text(weights.with_name("errors.csv"), errors.to_csv(index=False))

@@ -18,10 +18,10 @@ from poseproof.data.windows import Windows
 from poseproof.measuring import Rig
 from poseproof.metrics import mpjpe
 from poseproof.models.contract import Forecaster, frames_read
-from poseproof.models.loading import build_model
 from poseproof.models.registry import model_info
+from poseproof.models.storing import build_model
 from poseproof.robustness.conditions import ATTACKS, Condition
-from poseproof.training.loop import Trainer, training_windows
+from poseproof.training.trainer import Trainer, training_windows
 
 Task = Callable[[], object]
 _HELD = ExitStack()  # never closed: each timing has a process of its own

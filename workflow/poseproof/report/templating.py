@@ -41,6 +41,6 @@ def render(template: str, **values: Any) -> str:
         undefined=StrictUndefined,
         finalize=escape if latex else None,
         autoescape=not latex,
-        loader=PackageLoader("poseproof.report"),
+        loader=PackageLoader("poseproof.report", "templates"),
     )
     return environment.get_template(template).render(values)

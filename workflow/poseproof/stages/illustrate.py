@@ -12,10 +12,10 @@ from poseproof.arrays import save_arrays
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, REFERENCE_FRAMES
 from poseproof.data.clips import Clips
 from poseproof.data.windows import Windows
-from poseproof.devices import choose_device
+from poseproof.devices import claim_device
 from poseproof.measuring import Rig
 from poseproof.models.contract import Forecaster, frozen
-from poseproof.models.loading import load_model
+from poseproof.models.storing import load_stored
 from poseproof.report.items import SHOWN_EPSILONS, SHOWN_TURN, shown_actions
 from poseproof.robustness.attacks import attack
 from poseproof.robustness.conditions import Change
@@ -24,8 +24,8 @@ from poseproof.robustness.transforms import changed
 
 def run(clips: Path, illustration: Path, device: str, model: str, protocol: str, weights: Path | None = None) -> None:
     """A scene is the last 10 observed frames, the truth and the forecast, end to end."""
-    data, place = Clips.load(clips, ["test"]), choose_device(device)
-    network, skeleton = load_model(model, weights, data.skeleton).to(place), data.skeleton
+    data, place = Clips.load(clips, ["test"]), claim_device(device)
+    network, skeleton = load_stored(model, weights, data.skeleton).to(place), data.skeleton
     windows = Windows.cut(data, "test", protocol).to(place)
     actions = shown_actions(windows.actions.tolist())[:2]
     own = [windows[np.flatnonzero(windows.actions == action)] for action in actions]

@@ -6,8 +6,9 @@ from pathlib import Path
 from poseproof.data.clips import Clips
 from poseproof.errors import PoseproofError
 from poseproof.files import matches
-from poseproof.models.loading import file_facts, load_model, save_model
-from poseproof.training.loop import fit, training_windows
+from poseproof.models.loading import file_facts, load_model
+from poseproof.models.storing import save_model
+from poseproof.training.trainer import fit, training_windows
 
 
 def run(clips: Path, weights: Path, model: str, files: Mapping[str, str], hashes: Mapping[str, str]) -> None:

@@ -9,12 +9,12 @@ from poseproof.arrays import save_arrays
 from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
 from poseproof.data.clips import Clips
 from poseproof.data.windows import Windows
-from poseproof.devices import choose_device
+from poseproof.devices import claim_device
 from poseproof.explaining import explain
 from poseproof.interpretation import angle_changes, correlation, embedding, grouping, importances, mean_maps
 from poseproof.measuring import Rig
 from poseproof.models.contract import frozen
-from poseproof.models.loading import load_model
+from poseproof.models.storing import load_stored
 from poseproof.report.items import MAP_CHANGES, shown_actions
 from poseproof.robustness.transforms import changed
 
@@ -24,7 +24,7 @@ PAGE = 256
 
 def run(clips: Path, weights: Path, interpretation: Path, device: str, model: str, protocol: str) -> None:
     data = Clips.load(clips, ["test"])
-    network, windows = load_model(model, weights).to(choose_device(device)), Windows.cut(data, "test", protocol)
+    network, windows = load_stored(model, weights).to(claim_device(device)), Windows.cut(data, "test", protocol)
     windows = windows[np.unique(windows.anchors.numpy(), return_index=True)[1]]  # in order of time, without repeats
     windows = windows[:: len(windows) // MOST_WINDOWS + 1]
     with frozen(network):

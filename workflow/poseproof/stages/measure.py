@@ -11,17 +11,18 @@ from poseproof import __version__
 from poseproof.constants import REFERENCE_FRAMES
 from poseproof.data.clips import Clips
 from poseproof.data.windows import Windows
-from poseproof.devices import choose_device
+from poseproof.devices import claim_device
 from poseproof.measuring import Rig
 from poseproof.models.contract import frozen
-from poseproof.models.loading import load_model
-from poseproof.records import write_records
+from poseproof.models.storing import load_stored
+from poseproof.records import join_pages, windows_in, write_page
 from poseproof.robustness.conditions import Condition
 
 
 def run(
     clips: Path,
     records: Path,
+    scratch: Path,
     device: str,
     model: str,
     family: str,
@@ -30,8 +31,8 @@ def run(
     conditions: Sequence[Mapping[str, Any]],
     weights: Path | None = None,
 ) -> None:
-    data, place = Clips.load(clips, ["test"]), choose_device(device)
-    network = load_model(model, weights, data.skeleton).to(place)
+    data, place = Clips.load(clips, ["test"]), claim_device(device)
+    network = load_stored(model, weights, data.skeleton).to(place)
     windows = Windows.cut(data, "test", protocol, max(network.history_frames, REFERENCE_FRAMES))[::every].to(place)
     facts = network.facts | {
         "dataset": data.dataset,
@@ -48,6 +49,18 @@ def run(
         "device": place.type,
         "versions": {"poseproof": __version__, "torch": torch.__version__, "numpy": np.__version__},
     }
+    pages, done = [], 0
+    while (page := scratch / f"{done:09}.parquet").exists():
+        if not (count := windows_in(page, len(conditions) * len(data.skeleton.scorings))):
+            print(f"{page} is damaged. Measuring again from there.")
+            break
+        print(f"Resuming after {page}.")
+        pages.append(page)
+        done += count
     with frozen(network):
         label = f"{family} of {model} on {data.dataset}"
-        write_records(records, Rig(network, windows).pages([Condition.from_dict(c) for c in conditions], label), facts)
+        for measured in Rig(network, windows).pages([Condition.from_dict(c) for c in conditions], label, done):
+            pages.append(scratch / f"{done:09}.parquet")
+            write_page(pages[-1], measured)
+            done += len(measured.windows)
+    join_pages(records, pages, facts)

@@ -1,7 +1,7 @@
 """Train one model with one seed."""
 
 import csv
-import time
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, astuple, fields
 from pathlib import Path
@@ -10,46 +10,63 @@ from typing import Any
 import torch
 
 from poseproof.data.clips import Clips
-from poseproof.devices import choose_device
-from poseproof.models.loading import build_in, build_model, save_model
-from poseproof.models.registry import model_info
-from poseproof.training.loop import Check, train
+from poseproof.devices import claim_device
+from poseproof.errors import PoseproofError
+from poseproof.models.storing import build_model, load_stored, save_model
+from poseproof.training.loop import Check, DivergedError, train
 from poseproof.training.recipe import Recipe
+from poseproof.training.resuming import Resumption
 
 
 def run(
     clips: Path,
     weights: Path,
     losses: Path,
+    scratch: Path,
     device: str,
     model: str,
     options: Mapping[str, Any],
-    parts: Mapping[str, str],
+    parts: Mapping[str, Mapping[str, str]],
     seed: int,
     schedule: str,
+    length_changed: bool,
     recipe: Mapping[str, Any],
 ) -> None:
-    data, start = Clips.load(clips, ["train", "validation"]), time.perf_counter()
+    """`parts` gives the model and the file of each part that was trained before."""
+    data, place, resumption = Clips.load(clips, ["train", "validation"]), claim_device(device), Resumption(scratch)
     torch.manual_seed(seed)
-    network = build_model(model, data.skeleton, options)
-    build_in(network, parts)
+    network, checks = build_model(model, data.skeleton, options), list[Check]()
+    for part, source in parts.items():
+        network.get_submodule(f"parts.{part}").load_state_dict(
+            load_stored(source["model"], source["file"]).state_dict()
+        )
+
+    def save(path: Path) -> None:
+        best = asdict(min(checks, key=lambda check: check.validation_mpjpe_mm))
+        network.facts |= {
+            "weights": "trained here",
+            "seed": seed,
+            "schedule": schedule,
+            "length_changed": length_changed,
+        }
+        network.facts |= {"recipe": recipe, "steps": checks[-1].step, "best": best, "training_data": data.digest}
+        network.facts["training_seconds"] = checks[-1].seconds
+        save_model(network, path)
+
     losses.parent.mkdir(parents=True, exist_ok=True)
-    with losses.open("w", buffering=1, encoding="utf-8") as file:
+    with losses.open("w", buffering=1, encoding="utf-8") as file, resumption.catching_sigterm():
         log = csv.writer(file, lineterminator="\n")
         log.writerow(field.name for field in fields(Check))
-        label = f"training {model} on {data.dataset}"
-        checks = train(
-            network, Recipe(**recipe), data, choose_device(device), label, lambda c: log.writerow(astuple(c))
-        )
-    network.facts |= {
-        "weights": "trained here",
-        "seed": seed,
-        "schedule": schedule,
-        "recipe": recipe,
-        "length_changed": recipe["steps"] != model_info(model).recipe_for(data.skeleton.name, schedule).steps,
-        "steps": checks[-1].step,
-        "best": asdict(min(checks, key=lambda check: check.validation_mpjpe_mm)),
-        "training_data": data.digest,
-        "training_seconds": round(time.perf_counter() - start),
-    }
-    save_model(network, weights)
+
+        def on_check(check: Check) -> None:
+            checks.append(check)
+            log.writerow(astuple(check))
+
+        try:
+            train(network, Recipe(**recipe), data, place, f"training {model} on {data.dataset}", on_check, resumption)
+        except DivergedError as error:
+            if not any(math.isfinite(check.validation_mpjpe_mm) for check in checks):
+                raise
+            save(kept := weights.with_name("before-divergence.safetensors"))
+            raise PoseproofError(f"{error} The best weights until then are in {kept}.") from error
+    save(weights)

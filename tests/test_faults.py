@@ -1,0 +1,137 @@
+"""Kills, damage, a full disk, divergence, and jobs that compete for GPUs."""
+
+import json
+import os
+import random
+import resource
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from poseproof import PoseproofError, load_model, measuring
+from poseproof.devices import claim_device
+from poseproof.plan import Plan
+from poseproof.stages import measure, train
+from poseproof.training import trainer
+from runner import PROJECT, wait_for
+
+STEPS = 150
+
+
+@pytest.fixture
+def folder(tmp_path, sample_clips, monkeypatch):
+    sample_clips.save(tmp_path / "clips")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def settings(model, steps):
+    return Plan({"training_steps": steps}).training("sample", model, 0)
+
+
+def start(model, steps, **options):
+    """The training job as a rule runs it, saving its state many times a second."""
+    text = json.dumps(settings(model, steps) | {"code": ""})
+    line = [sys.executable, PROJECT / "workflow/job.py", "log", text, "cpu", "train", "clips=clips"]
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "POSEPROOF_SAVE_SECONDS": "0.1"}
+    return subprocess.Popen(
+        [*line, "--", "weights=weights.safetensors", "losses=losses.csv"], env=environment, **options
+    )
+
+
+def states(folder):
+    return sorted(folder.glob("cache/jobs/*/resume/[0-9]*.pt"))
+
+
+def undisturbed(folder, model, steps):
+    files = folder / "clips", folder / "calm.safetensors", folder / "calm.csv", folder / "scratch"
+    train.run(*files, "cpu", **settings(model, steps))
+    return load_file(files[1])
+
+
+def test_ten_kills_change_no_bit(folder):
+    """Each comes at a random moment after some progress, so also while a state is being written."""
+    moments = random.Random(0)
+    for _ in range(10):
+        before, job = states(folder)[-1:], start("cistgcn-m8", STEPS)
+        wait_for(lambda before=before: states(folder)[-1:] > before, job)
+        with pytest.raises(subprocess.TimeoutExpired):
+            job.wait(moments.uniform(0, 0.15))
+        job.kill()
+        job.wait()
+        assert not (folder / "weights.safetensors").exists()
+    assert start("cistgcn-m8", STEPS).wait() == 0
+    assert "Resuming from" in (folder / "log").read_text()
+    torch.testing.assert_close(
+        load_file("weights.safetensors"), undisturbed(folder, "cistgcn-m8", STEPS), rtol=0, atol=0
+    )
+    resumed, calm = (pd.read_csv(name).drop(columns="seconds") for name in ("losses.csv", "calm.csv"))
+    assert resumed.equals(calm)
+    assert not states(folder)
+
+
+def test_sigterm_saves_and_a_damaged_state_gives_way_to_the_one_before(folder):
+    job = start("stsgcn", 400)
+    wait_for(lambda: len(states(folder)) >= 2, job)
+    job.send_signal(signal.SIGTERM)
+    assert job.wait() == 1
+    earlier, latest = states(folder)
+    assert f"stopped by SIGTERM at step {int(latest.name[:9])}" in (folder / "log").read_text()
+    content = bytearray(latest.read_bytes())
+    content[len(content) // 2] ^= 1
+    latest.write_bytes(content)
+    assert start("stsgcn", 400).wait() == 0
+    assert f"{latest.name} is damaged" in (folder / "log").read_text()
+    assert f"{earlier.name}." in (folder / "log").read_text()
+    torch.testing.assert_close(load_file("weights.safetensors"), undisturbed(folder, "stsgcn", 400), rtol=0, atol=0)
+
+
+def test_a_full_disk_leaves_no_file_that_looks_complete(folder):
+    """A limit on the size of files makes writes fail part of the way, as a full disk does."""
+    job = start("stsgcn", 3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)))
+    assert job.wait() == 1
+    assert "poseproof: train failed" in (folder / "log").read_text()
+    assert {path.name for path in folder.rglob("*") if path.is_file()} == {"clips", "log", "losses.csv"}
+
+
+def test_divergence_is_reported_at_once_and_the_best_weights_are_kept(folder, monkeypatch):
+    loss = trainer.Trainer.loss
+    monkeypatch.setattr(
+        trainer.Trainer, "loss", lambda self, rows: loss(self, rows) * (torch.nan if self.steps_done == 13 else 1)
+    )
+    with pytest.raises(PoseproofError, match=r"diverged by step 13\..*before-divergence"):
+        undisturbed(folder, "motionmixer", 100)
+    kept = load_model("motionmixer", "before-divergence.safetensors")
+    assert kept.facts["steps"] == 10
+    assert all(parameter.isfinite().all() for parameter in kept.parameters())
+    assert not (folder / "calm.safetensors").exists()
+
+
+def test_measuring_carries_on_after_its_last_whole_page(folder, monkeypatch, capsys):
+    arguments = Plan({"datasets": {"sample": {"perturb_every": 1}}}).measurement(
+        "sample", "constant-velocity", "attacks"
+    )
+    noise = Plan({}).measurement("sample", "constant-velocity", "sweeps")["conditions"][-8]
+    assert noise["method"] == "noise"
+    arguments = json.loads(json.dumps(arguments | {"conditions": [*arguments["conditions"][:2], noise]}))
+    monkeypatch.setattr(measuring, "COSTLY_PAGE", 128)
+    measure.run(folder / "clips", folder / "whole", folder / "pages", "cpu", **arguments)
+    first, second, third = sorted((folder / "pages").iterdir())
+    third.unlink()
+    second.write_bytes(second.read_bytes()[:-100])
+    written = first.stat().st_mtime_ns
+    measure.run(folder / "clips", folder / "resumed", folder / "pages", "cpu", **arguments)
+    assert f"{second} is damaged" in capsys.readouterr().out
+    assert first.stat().st_mtime_ns == written
+    assert (folder / "resumed").read_bytes() == (folder / "whole").read_bytes()
+
+
+def test_simultaneous_jobs_get_different_gpus(tmp_path, monkeypatch):
+    for name, stand_in in (("is_available", lambda: True), ("device_count", lambda: 3), ("set_device", id)):
+        monkeypatch.setattr(torch.cuda, name, stand_in)
+    assert [claim_device("auto", tmp_path).index for _ in range(4)] == [0, 1, 2, 0]

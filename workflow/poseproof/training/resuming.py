@@ -1,0 +1,66 @@
+"""The state from which an interrupted training carries on."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from poseproof.files import atomic, digest, stamp, unstamp
+
+KEPT_STATES = 2
+
+
+class Resumption:
+    """Keeps the latest states in a folder. A file's name holds its step and its hash, which reveals damage."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.stopping = folder, False
+        self.interval = float(os.environ.get("POSEPROOF_SAVE_SECONDS", "60"))
+        self.saved_at = time.monotonic()
+
+    @property
+    def due(self) -> bool:
+        return self.stopping or time.monotonic() - self.saved_at >= self.interval
+
+    @contextmanager
+    def catching_sigterm(self) -> Iterator[None]:
+        """The handler only raises a flag; the loop saves and stops between two steps."""
+        before = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "stopping", True))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGTERM, before)
+
+    def save(self, step: int, state: dict[str, Any]) -> None:
+        with atomic(unnamed := self.folder / "unnamed") as scratch:
+            torch.save({"stamp": stamp("resume", {}), "state": state}, scratch)
+        unnamed.replace(self.folder / f"{step:09}-{_short_hash(unnamed)}.pt")
+        for old in self._files()[KEPT_STATES:]:
+            old.unlink()
+        self.saved_at = time.monotonic()
+
+    def load(self) -> dict[str, Any] | None:
+        for file in self._files():
+            if file.stem.endswith(_short_hash(file)):
+                content = torch.load(file, map_location="cpu", weights_only=True)
+                unstamp("resume", content["stamp"])
+                print(f"Resuming from {file}.")
+                return content["state"]
+            warning = f"{file} is damaged. Using the state before it, or starting again if there is none."
+            for stream in (sys.stdout, sys.stderr):  # the job's log, and the terminal
+                print(warning, file=stream)
+            file.rename(file.with_suffix(".damaged"))
+        return None
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.glob("[0-9]*.pt"), reverse=True)
+
+
+def _short_hash(path: Path) -> str:
+    return digest(path)[-16:]
