@@ -129,6 +129,18 @@ def test_dropout_drops_its_share_independently_and_keeps_the_mean():
     assert first.mean() == pytest.approx(1, abs=0.005)
 
 
+@pytest.mark.parametrize("positions", [False, True])
+def test_motionmixers_head_as_one_matrix(positions):
+    def plain(m, history):
+        frames = history.flatten(2)
+        x = m.norm(m.embed(frames / 1000 if positions else frames.diff(dim=1)[:, [0, *range(9)]]))
+        x = m.project(m.extend(x.mT).mT)
+        return (1000 * x if positions else frames[:, -1:] + x.cumsum(1)).unflatten(2, (-1, 3))
+
+    model = build_model("motionmixer", SKELETONS["amass"], {"blocks": 0, "positions": positions})
+    assert_same(scrambled(model), randn(3, 10, 18, 3), plain)
+
+
 @pytest.mark.parametrize("name", ["hri", "mma", "xia"])
 def test_remembered_windows_equal_those_encoded_again(name):
     def plain(model, x):

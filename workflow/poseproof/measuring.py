@@ -55,12 +55,13 @@ class Rig:
         others = [condition for condition in conditions if condition.method not in ATTACKS]
         size = max(COSTLY_PAGE, self.rows) if attacks else PAGE
         joints = self.windows.frames.shape[1]
+        noisy = any(c.transformation and c.transformation.method == "noise" for c in conditions)
         with progress_bar(label, len(self.windows), "window", done) as bar:
             for start in range(done, len(self.windows), size):
                 windows = self.windows[start : start + size]
                 # Every model and device meets the same noise, wherever a page starts.
                 random = np.random.Generator(np.random.PCG64(NOISE_SEED).advance(start * joints * 3))
-                noise = torch.from_numpy(random.uniform(-1, 1, (len(windows), joints, 3))).to(windows.frames)
+                noise = torch.from_numpy(random.uniform(-1, 1, (len(windows), joints * noisy, 3))).to(windows.frames)
                 errors = self.weights.new_empty(len(conditions), len(windows), FUTURE_FRAMES, len(self.weights))
                 shifts = torch.full_like(errors[:, :, 0], torch.nan)
                 traces = {c.label: errors.new_empty(len(windows), self.read, 2) for c in attacks if not c.variant}
@@ -92,7 +93,8 @@ class Rig:
         skeleton, room = self.windows.skeleton, max(self.rows // len(batch), 1)
         for i in range(0, len(conditions), room):
             stack = conditions[i : i + room]
-            moved = torch.cat([transforms.changed(batch, c.transformation, skeleton, noise) for c in stack])
+            parts = [transforms.changed(batch, c.transformation, skeleton, noise) for c in stack]
+            moved = torch.cat(parts) if len(parts) > 1 else parts[0]
             found = self._errors(moved[:, :-FUTURE_FRAMES], moved[:, -FUTURE_FRAMES:])
             errors[i : i + room] = found.unflatten(0, (len(stack), -1))
 

@@ -85,7 +85,7 @@ class MMA(Attending):
     The authors' code stops after one step. Here each fused step joins the history of all branches, as in HRI.
     """
 
-    cpu_rows = 48
+    cpu_rows = 32
 
     def __init__(self, skeleton: Skeleton, width: int = 256, blocks: int = 12, step_frames: int = 10) -> None:
         super().__init__(skeleton)

@@ -92,15 +92,19 @@ def mish(x: Tensor) -> Tensor:
 class _Mish(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor) -> Tensor:
-        s = x.neg().sigmoid_()
-        gate = torch.addcmul(x.new_full((), 0.5), s, s, value=0.5).reciprocal_().sub_(1)
-        ctx.save_for_backward(x, gate)
-        return x * gate
+        negative = x.neg()
+        s = negative.sigmoid()
+        half = torch.addcmul(x.new_full((), 0.5), s, s, value=0.5, out=None if ctx.needs_input_grad[0] else s)
+        if ctx.needs_input_grad[0]:
+            ctx.save_for_backward(torch.addcmul(x, x, s, value=-1, out=s), half)  # x sigmoid(x)
+        return negative.addcdiv_(x, half)
 
     @staticmethod
+    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> Tensor:
-        x, gate = ctx.saved_tensors
-        return torch.ops.aten.tanh_backward(F.silu(x), gate).add_(gate).mul_(grad)
+        silu, half = ctx.saved_tensors
+        gate = half.reciprocal().sub_(1)
+        return torch.ops.aten.tanh_backward(silu, gate).add_(gate).mul_(grad)
 
 
 def prelu(x: Tensor, slope: Tensor) -> Tensor:

@@ -18,7 +18,8 @@ DROPOUT = 0.1
 
 
 def across_frames(layer: nn.Linear, x: Tensor) -> Tensor:
-    return kernels.mix(layer.weight, x) + layer.bias[:, None, None]
+    mixed, bias = kernels.mix(layer.weight, x), layer.bias[:, None, None]
+    return mixed + bias if torch.is_grad_enabled() else mixed.add_(bias)
 
 
 class Block(nn.Module):
@@ -68,9 +69,15 @@ class MotionMixer(Forecaster):
         frames = history.flatten(2).transpose(0, 1)
         # The first displacement comes twice. The attack paper's code ends on one that reaches into the future instead.
         x = frames / METRE if self.positions else torch.cat([frames[1:2] - frames[:1], frames.diff(dim=0)])
-        x = self.project(across_frames(self.extend, self.norm(self.blocks(self.embed(x)))))
-        x = x * METRE if self.positions else kernels.mix(x.new_ones(len(x), len(x)).tril(), x) + frames[-1]
-        return x.transpose(0, 1).unflatten(2, (-1, 3))
+        x = self.norm(self.blocks(self.embed(x)))
+        # Extending the frames, projecting the channels and adding up displacements are all linear. The projection goes
+        # first, while there are ten frames, and the other two become one matrix.
+        offset = self.extend.bias[:, None] * self.project.weight.sum(1) + self.project.bias
+        weight, offset = (METRE * part if self.positions else part.cumsum(0) for part in (self.extend.weight, offset))
+        x = torch.baddbmm(
+            offset, weight.expand(len(history), -1, -1), kernels.linear(x, self.project.weight).transpose(0, 1)
+        )
+        return (x if self.positions else x.add_(frames[-1, :, None])).unflatten(2, (-1, 3))
 
     def authors_names(self) -> dict[str, str]:
         names = {"embed": "conv", "norm": "LN", "extend": "conv_out", "project": "fc_out"}
