@@ -63,12 +63,16 @@ class Coder(GraphStack):
 
 
 class PGBIG(Reconstructing):
-    def __init__(self, skeleton: Skeleton, width: int = 16) -> None:
+    """With `head_start`, for short schedules, the skip paths start by passing the padded history through."""
+
+    def __init__(self, skeleton: Skeleton, width: int = 16, head_start: bool = False) -> None:
         super().__init__(skeleton)
         joints, length = len(skeleton.joints), self.history_frames + FUTURE_FRAMES
         self.spectrum = Spectrum(length)
         self.encoders = nn.ModuleList(Coder(3, width, width, 1, joints, length) for _ in range(STAGES))
         self.decoders = nn.ModuleList(Coder(width, 3, width, 2, joints, 2 * length) for _ in range(STAGES))
+        for coder in (*self.encoders, *self.decoders) if head_start else ():
+            nn.init.eye_(coder.get_parameter("skip.weight"))
 
     def stages(self, history: Tensor) -> Iterator[Tensor]:
         x = self.spectrum(history.permute(3, 2, 0, 1).contiguous())

@@ -62,8 +62,8 @@ _CIST = {
 MODELS = {
     "zero-velocity": ModelInfo("Zero velocity", "baselines:ZeroVelocity", _ALL, has_weights=False),
     "constant-velocity": ModelInfo("Constant velocity", "baselines:ConstantVelocity", _ALL, has_weights=False),
-    "stsgcn": ModelInfo("STS-GCN", "stsgcn:STSGCN", _ATTACKED + _AMASS, RECIPES["stsgcn"], amass={"unit_mm": 1000}),
-    "pgbig": ModelInfo("PGBIG", "pgbig:PGBIG", _ATTACKED, RECIPES["pgbig"], narrow={"width": 4}),
+    "stsgcn": ModelInfo("STS-GCN", "stsgcn:STSGCN", _ATTACKED + _AMASS, RECIPES["stsgcn"], quick={"unit_mm": 100}, amass={"unit_mm": 1000}),
+    "pgbig": ModelInfo("PGBIG", "pgbig:PGBIG", _ATTACKED, RECIPES["pgbig"], quick={"head_start": True}, narrow={"width": 4}),
     "motionmixer": ModelInfo(
         "MotionMixer",
         "motionmixer:MotionMixer",
@@ -102,7 +102,7 @@ MODELS = {
         "GAGCN",
         "gagcn:GAGCN",
         _AMASS,
-        RECIPES["gagcn"],
+        RECIPES["gagcn"], quick={"unit_mm": 100},
         amass={"unit_mm": 1000, "channels": [64, 32, 64]},
         narrow={"channels": [8, 8]},
     ),

@@ -33,5 +33,5 @@ def line_style(model: str) -> dict[str, Any]:
     alike = [name for name, info in MODELS.items() if info.has_weights == MODELS[model].has_weights]
     index = alike.index(model)
     if not MODELS[model].has_weights:
-        return {"color": BASELINE_GREYS[index], "linestyle": "--", "linewidth": 1.2}
+        return {"color": BASELINE_GREYS[index], "linestyle": "--", "marker": ".", "markersize": 3, "linewidth": 1.2}
     return {"color": colour(index), "marker": MARKERS[index % len(MARKERS)], "markersize": 2.5, "linewidth": 1.2}

@@ -104,6 +104,7 @@ def shift_figure(results: Results) -> Figure:
             title=ATTACKS[method] if kind == TRACES[0] else "", xlabel="Observed frame" if kind == TRACES[1] else ""
         )
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
         if not i % (len(panels) // 2):
             axes.set_ylabel("Δs (mm)" if kind == TRACES[0] else "Mean Hausdorff distance (mm)")
     return figure

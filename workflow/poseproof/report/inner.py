@@ -101,6 +101,7 @@ def _maps(results: Results, rows: dict[str, tuple[str, str]], angles: bool) -> F
         line[0].set_ylabel(title, fontsize=8)
     for axes in grid.flat:
         axes.tick_params(labelsize=6)
+        axes.locator_params(integer=True, nbins=4)
     plots.colorbar(image, ax=grid[:, : len(MAPS)], shrink=0.5, aspect=30, pad=0.01).ax.tick_params(labelsize=6)
     if angles:
         plots.colorbar(turns, ax=grid[:, -1], shrink=0.5, aspect=30, format="{x:g}°").ax.tick_params(labelsize=6)
@@ -118,6 +119,10 @@ def transformed_adjacency_figure(results: Results) -> Figure:
     return _maps(results, {f"{action}\n{change}": (action, change) for change in MAP_CHANGES}, angles=False)
 
 
+def _answer(checks: Array) -> str:
+    return "Yes:" if checks.all() else "In part:" if checks.any() else "No:"
+
+
 def claims_table(results: Results) -> Table:
     _, facts, note = _read(results)
     grouping, likeness = (
@@ -132,7 +137,10 @@ def claims_table(results: Results) -> Table:
     )
     held = (likeness.iloc[:-1] >= HOLDS) & (likeness.iloc[:-1] > likeness.iloc[-1])
     second = f"true of {held.sum(axis=None)} of {held.size} maps and transformations"
-    claims = f"Importances group actions better than poses do: {first}", f"Maps hold under rotation and scale: {second}"
+    claims = (
+        f"Do importances group actions better than poses do? {_answer(better.to_numpy())} {first}",
+        f"Do the maps hold under rotation and scale? {_answer(held.to_numpy())} {second}",
+    )
     blocks = [
         Block(
             "",

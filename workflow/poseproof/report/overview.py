@@ -57,7 +57,7 @@ def contents(sections: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
             else:
                 needs = "" if name in made[dataset] else f"{item.needs} in the config"
             entries.append({"number": label, "title": item.title, "name": name, "dataset": dataset, "needs": needs})
-    return sorted(entries, key=lambda entry: (entry["number"][0] != "C", "Figure" in entry["number"], entry["number"]))
+    return sorted(entries, key=lambda entry: (entry["number"][0] != "C", "Figure" in entry["number"], entry["number"].replace("Tables", "Table")))
 
 
 def overview(folder: Path, sections: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ default-resources:
   # slurm_partition: NAME
   # slurm_account: NAME
 
-# Without GPUs, delete the gpu lines. If they have a partition of their own, add slurm_partition beside them.
+# Without GPUs, delete the gpu entries. If they have a partition of their own, add slurm_partition beside them.
 set-resources:
   prepare: {mem_mb: 4000, runtime: 120}  # AMASS is the largest
   import_weights: {mem_mb: 3000}
@@ -26,5 +26,5 @@ set-resources:
     gpu: 1
     mem_mb: 4000
     runtime: 480
-  illustrate: {mem_mb: 3000}
-  interpret: {mem_mb: 3000}
+  illustrate: {gpu: 1, mem_mb: 3000}
+  interpret: {gpu: 1, mem_mb: 3000}
