@@ -14,6 +14,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/inputs.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/measure.smk"
+include: "workflow/rules/audit.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -15,6 +15,8 @@ attacks:                # null: none
   steps: 10
   momentum: 0.4
 
+audit: {epsilon: 0.01, steps: 40, restarts: 2}   # the worst case under every threat; null: none
+
 sweeps:                 # from, to; null: none
   rotate-y: [0, 360]
   scale-y: [0.7, 1.3]
@@ -31,6 +33,7 @@ datasets:
     perturb_every: 8
     sweep_points: 11
     mu_points: 5
+    audit: {steps: 8, restarts: 0}
   # h36m:
   #   path: data/h36m
   #   actions: [walking, eating]

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 PROJECT = Path(__file__).parents[1]
-NOTHING_PERTURBED = {"attacks": None, "sweeps": None, "glitches": None}
+NOTHING_PERTURBED = {"attacks": None, "audit": None, "sweeps": None, "glitches": None}
 
 
 def command(folder, config, *arguments):

@@ -15,13 +15,28 @@ if TYPE_CHECKING:
     from poseproof.explaining import explain
     from poseproof.models.contract import frozen
     from poseproof.models.loading import load_model
-    from poseproof.robustness.attacks import attack
+    from poseproof.robustness.auditing import audit
+    from poseproof.robustness.calls import attack
+    from poseproof.robustness.equivariance import Equivariant
 
 __version__ = "0.1.0"
-__all__ = ["PoseproofError", "attack", "evaluate", "explain", "frozen", "load_model", "load_windows", "read_motion"]
+__all__ = [
+    "Equivariant",
+    "PoseproofError",
+    "attack",
+    "audit",
+    "evaluate",
+    "explain",
+    "frozen",
+    "load_model",
+    "load_windows",
+    "read_motion",
+]
 
 _HOMES = {
-    "attack": "robustness.attacks",
+    "attack": "robustness.calls",
+    "audit": "robustness.auditing",
+    "Equivariant": "robustness.equivariance",
     "evaluate": "evaluation",
     "explain": "explaining",
     "frozen": "models.contract",

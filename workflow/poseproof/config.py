@@ -98,6 +98,14 @@ class Attacks(Section):
     }
 
 
+class Audit(Section):
+    epsilon: PositiveFloat = 0.01
+    curve: Several[PositiveFloat] = [0.001, 0.003, 0.03]
+    added_mm: PositiveFloat = 50
+    steps: PositiveInt = 40
+    restarts: Annotated[int, Field(ge=0)] = 2
+
+
 class Experiments(Section):
     """What may be set for all datasets, or for one."""
 
@@ -106,6 +114,7 @@ class Experiments(Section):
     training_steps: PositiveInt | None = None
     perturb_every: PositiveInt = 1
     attacks: Attacks | None = Attacks()
+    audit: Audit | None = Audit()
     sweeps: dict[Annotated[str, _one_of("sweep", SWEEPS)], tuple[float, float] | None] | None = {
         "rotate-y": (0, 360),
         "scale-y": (0.7, 1.3),
@@ -142,13 +151,22 @@ class Config(Experiments):
     device: Annotated[str, _one_of("device", ("auto", "cpu", "cuda"))] = "auto"
     seeds: Annotated[Several[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)] = [0]
     datasets: dict[Annotated[str, _one_of("dataset", DATASETS)], dict[str, Any] | None] = {
-        "sample": {"schedule": "sample", "perturb_every": 8, "sweep_points": 11, "mu_points": 5}
+        "sample": {
+            "schedule": "sample",
+            "perturb_every": 8,
+            "sweep_points": 11,
+            "mu_points": 5,
+            "audit": {"steps": 8, "restarts": 0},
+        }
     }
 
     def study(self, dataset: str) -> Study:
         """The general settings, overridden by the dataset's own."""
         general = self.model_dump(include=set(Experiments.model_fields))
-        study = _validated(Study, _merged(general, self.datasets.get(dataset) or {}), "datasets", dataset)
+        own = self.datasets.get(dataset) or {}
+        if general["audit"] is None and own.get("audit") == Config().datasets["sample"]["audit"]:  # type: ignore[index]
+            own = own | {"audit": None}  # the sample's lighter effort does not turn the audit back on
+        study = _validated(Study, _merged(general, own), "datasets", dataset)
         info = DATASETS[dataset]
         try:
             for action in study.actions or ():

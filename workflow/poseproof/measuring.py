@@ -15,8 +15,9 @@ from poseproof.metrics import frame_errors, joint_errors, mean_hausdorff
 from poseproof.models.contract import checked_forecast, frames_read, placement
 from poseproof.progress import progress_bar
 from poseproof.robustness import transforms
-from poseproof.robustness.attacks import Attacker, height, movable
+from poseproof.robustness.attacks import Attacker, movable
 from poseproof.robustness.conditions import ATTACKS, CLEAN, Condition
+from poseproof.robustness.threats import height
 
 PAGE = 2048
 COSTLY_PAGE = 256  # under attack; an interrupted job loses at most one page

@@ -13,7 +13,7 @@ from poseproof.errors import PoseproofError
 from poseproof.experiments import families
 from poseproof.fingerprint import fingerprint
 from poseproof.models.published import PINNED
-from poseproof.models.registry import MODELS
+from poseproof.models.registry import DEFENCES, MODELS
 from poseproof.report.items import ITEMS
 from poseproof.robustness.conditions import ATTACKS, BUDGETED, SWEEPS, Condition
 from poseproof.runs import DOWNLOADS, IMPORTED, PLACED, UNTRAINED, Run, home_of, runs_on
@@ -21,7 +21,7 @@ from poseproof.runs import DOWNLOADS, IMPORTED, PLACED, UNTRAINED, Run, home_of,
 WEIGHTS = "results/{dataset}/models/{model}/seed{seed}/weights.safetensors"
 
 
-COSTLY = ("train", "measure", "illustrate", "interpret")
+COSTLY = ("train", "measure", "illustrate", "interpret", "audit", "transfer")
 # A costly job takes from these tables only what its settings and its own roots already say.
 TABLES = ("MODELS", "DATASETS")
 
@@ -30,7 +30,7 @@ def code_of(stage: str, dataset: str | None = None, model: str | None = None, it
     """The fingerprint of a job's code, with the modules that it imports by name."""
     roots = [f"stages.{stage}:run"]
     if model:
-        roots.append(f"models.{MODELS[model].factory}")
+        roots += [f"models.{MODELS[model].factory}", *(DEFENCES[defence] for defence in MODELS[model].defences)]
     if item:
         roots.append(f"report.{ITEMS[item].maker}")
     elif dataset:
@@ -131,13 +131,21 @@ class Plan:
             "conditions": [asdict(condition) for condition in self.experiments(dataset)[family]],
         }
 
+    def auditing(self, dataset: str, model: str) -> dict[str, Any]:
+        study = self.studies[dataset]
+        assert study.audit
+        effort = study.audit.model_dump()
+        return {"model": model, "protocol": study.protocol, "every": study.perturb_every, "effort": effort}
+
     def shown(self, dataset: str) -> list[Run]:
         """One run of each model, for the figures that show single windows."""
         return list({run.model: run for run in reversed(self.runs) if run.dataset == dataset}.values())[::-1]
 
     def interpreted(self, dataset: str) -> Run | None:
         """The CIST-GCN whose inner values are drawn: M32, as in its paper, if it runs."""
-        runs = [run for run in self.shown(dataset) if run.model.startswith("cistgcn")]
+        runs = [
+            run for run in self.shown(dataset) if run.model.startswith("cistgcn") and "equivariant" not in run.model
+        ]
         return min(runs, key=lambda run: "m32" not in run.model, default=None)
 
     def items(self, dataset: str, kind: str) -> list[str]:
@@ -149,6 +157,7 @@ class Plan:
         offers |= {"budgets" for c in conditions if c.method in BUDGETED} | {
             "sweep" for c in conditions if c.method in SWEEPS
         }
+        offers |= {"audit"} if self.studies[dataset].audit else set()
         offers |= {"cistgcn"} if self.interpreted(dataset) else set()
         offers |= {"second scoring"} if skeleton and len(skeleton.scorings) > 1 else set()
         offers |= {"published values"} if any(dataset in item.numbers for item in ITEMS.values()) else set()
@@ -174,7 +183,10 @@ class Plan:
         lines = ["poseproof will bring these results up to date:"]
         for dataset, study in self.studies.items():
             partial = " (partial)" if study.actions or study.skip_takes else ""
-            lines.append(f"  {DATASETS[dataset].title}{partial}: {', '.join(self.experiments(dataset))}")
+            lines.append(
+                f"  {DATASETS[dataset].title}{partial}: "
+                f"{', '.join([*self.experiments(dataset), *['audit'] * bool(study.audit)])}"
+            )
             labels = {"seed": f"trained, {study.schedule} schedule", IMPORTED: "given weights", UNTRAINED: "baselines"}
             for kind, label in labels.items():
                 models = {run.model: 0 for run in self.runs if run.dataset == dataset and run.weights.startswith(kind)}

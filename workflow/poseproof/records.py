@@ -84,3 +84,11 @@ def read_records(path: PathLike, traces: bool = False) -> Iterator[Any]:
             2**16, columns=[c for c in file.schema_arrow.names if traces or c not in TRACES]
         ):
             yield batch.to_pandas()
+
+
+def write_findings(path: PathLike, rows: Any, facts: Mapping[str, Any]) -> None:
+    """An audit's DataFrame, with a row for each window and finding."""
+    with atomic(path) as scratch:
+        pq.write_table(
+            pa.Table.from_pandas(rows, preserve_index=False).replace_schema_metadata(stamp("records", facts)), scratch
+        )

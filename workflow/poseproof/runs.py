@@ -41,6 +41,7 @@ def runs_on(dataset: str, config: Config, studies: Mapping[str, Study], wanting:
     study, home, setting = studies[dataset], home_of(dataset), f"config: datasets.{dataset}"
     choices = config.study(home).weights | study.weights
     models = study.models or [name for name, info in MODELS.items() if dataset in info.datasets or name in choices]
+    models = list(dict.fromkeys([*models, *["zero-velocity"] * bool(study.audit)]))  # the line to beat
     for model in study.weights:
         if model not in models or not MODELS[model].has_weights:
             reason = "has no weights" if model in models else "is not among the models"

@@ -41,6 +41,7 @@ wildcard_constraints:
     dataset="|".join(plan.studies),
     model="[^/]+",
     weights="[^/]+",
+    family="clean|published|attacks|momentum|sweeps",
     item="[^/.]+",
     seed=r"\d+",
 

@@ -20,6 +20,8 @@ def item_files(w):
         raise WorkflowError(f"this config gives no {w.item} on {w.dataset}. results/README.md lists the items.")
     if ITEMS[w.item].reads == "interpretation":
         return [INTERPRETATION.format(**vars(plan.interpreted(w.dataset)))]
+    if ITEMS[w.item].reads == "audit":
+        return [f"{RUN.format(**vars(run))}/{name}" for run in plan.shown(w.dataset) for name in AUDIT_FILES]
     records = [path for path in RECORDS if path.startswith(f"results/{w.dataset}/")]
     return {"records": records, "illustrations": illustrations(w.dataset), "": []}[ITEMS[w.item].reads]
 

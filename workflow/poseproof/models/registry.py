@@ -5,6 +5,7 @@ Nothing heavy is imported here: the Snakefile reads it. A network's module is im
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Any
 
 from poseproof.data.catalog import DATASETS
@@ -28,6 +29,7 @@ class ModelInfo:
     parts: Mapping[str, str] = field(default_factory=dict)  # the models that are trained first and built into it
     people: int | None = None  # how many the method needs
     has_weights: bool = True
+    defences: tuple[str, ...] = ()
 
     def options_for(self, skeleton: str | None, schedule: str = "paper") -> dict[str, Any]:
         changes = (
@@ -38,7 +40,32 @@ class ModelInfo:
         return {**self.options, **{key: value for options, apply in changes if apply for key, value in options.items()}}
 
     def recipe_for(self, skeleton: str | None, schedule: str = "paper") -> Recipe:
-        return self.recipes.get(f"{schedule}/{skeleton}", self.recipes[schedule])
+        recipe = self.recipes.get(f"{schedule}/{skeleton}", self.recipes[schedule])
+        return replace(recipe, adversarial_epsilon=0.01) if "adversarial" in self.defences else recipe
+
+
+DEFENCES = {"adversarial": "robustness.adversarial:perturbed", "equivariant": "robustness.equivariance:Equivariant"}
+"""Imported only when used, so that an edit to one reruns only the models that have it."""
+
+
+class Registry(dict[str, ModelInfo]):
+    """Also answers to a trainable model with defences, like "stsgcn+adversarial+equivariant"."""
+
+    def __missing__(self, name: str) -> ModelInfo:
+        if name not in self:
+            raise KeyError(name)
+        base, *defences = name.split("+")
+        info = self[base]
+        parts = {part: "+".join([model, *defences]) for part, model in info.parts.items()}
+        title = ", ".join([info.title, *defences])
+        return replace(info, title=title, datasets=(), parts=parts, defences=(*info.defences, *defences))
+
+    def __contains__(self, name: object) -> bool:
+        base, *defences = str(name).split("+")
+        if not super().__contains__(base):
+            return False
+        allowed = set(DEFENCES) - set(self[base].defences) if self[base].recipes else set()
+        return len(defences) == len(allowed.intersection(defences))
 
 
 _EXPI = ("expi", "expi-unseen")
@@ -59,61 +86,85 @@ _CIST = {
     for width, datasets in ((8, _ATTACKED), (16, _ALL), (32, _ALL), (64, _ATTACKED))
 }
 
-MODELS = {
-    "zero-velocity": ModelInfo("Zero velocity", "baselines:ZeroVelocity", _ALL, has_weights=False),
-    "constant-velocity": ModelInfo("Constant velocity", "baselines:ConstantVelocity", _ALL, has_weights=False),
-    "stsgcn": ModelInfo("STS-GCN", "stsgcn:STSGCN", _ATTACKED + _AMASS, RECIPES["stsgcn"], quick={"unit_mm": 100}, amass={"unit_mm": 1000}),
-    "pgbig": ModelInfo("PGBIG", "pgbig:PGBIG", _ATTACKED, RECIPES["pgbig"], quick={"head_start": True}, narrow={"width": 4}),
-    "motionmixer": ModelInfo(
-        "MotionMixer",
-        "motionmixer:MotionMixer",
-        _ATTACKED + _AMASS,
-        RECIPES["motionmixer"],
-        amass={"width": 128, "blocks": 10, "positions": True},
-    ),
-    "simlpe": ModelInfo(
-        "siMLPe",
-        "simlpe:SiMLPe",
-        _ATTACKED + _AMASS,
-        RECIPES["simlpe"],
-        amass={"step_frames": 25},
-        narrow={"blocks": 12},
-    ),
-    "hri": _HRI,
-    "mma": replace(
-        _HRI,
-        title="MMA",
-        factory="hri:MMA",
-        datasets=_ATTACKED + _AMASS,
-        recipes=RECIPES["mma"],
-        parts={"pose": "hri", "part": "mma-part", "joint": "mma-joint"},
-    ),
-    **_CIST,
-    "simlpe-2023": ModelInfo("siMLPe 2023", "simlpe:SiMLPe", ("h36m",)),
-    "ltd": ModelInfo("LTD", "ltd:LTD", _EXPI, RECIPES["ltd"], narrow=_NARROW),
-    "msrgcn": ModelInfo("MSR-GCN", "msrgcn:MSRGCN", ("h36m", *_EXPI), RECIPES["msrgcn"], narrow={"width": 8}),
-    "dstdgcn": ModelInfo("DSTD-GCN", "dstdgcn:DSTDGCN", ("h36m",), RECIPES["dstdgcn"], narrow={"width": 16}),
-    "xia": ModelInfo("XIA", "xia:XIA", _EXPI, RECIPES["xia"], narrow=_NARROW, people=2),
-    "convseq2seq": ModelInfo(
-        "ConvSeq2Seq", "convseq2seq:ConvSeq2Seq", ("h36m",), RECIPES["convseq2seq"], narrow={"width": 8}
-    ),
-    "trajcnn": ModelInfo("Traj-CNN", "trajcnn:TrajCNN", ("h36m",), RECIPES["trajcnn"], narrow={"width": 32}),
-    "gagcn": ModelInfo(
-        "GAGCN",
-        "gagcn:GAGCN",
-        _AMASS,
-        RECIPES["gagcn"], quick={"unit_mm": 100},
-        amass={"unit_mm": 1000, "channels": [64, 32, 64]},
-        narrow={"channels": [8, 8]},
-    ),
-    # CIST-GCN is always trained; its authors' weights add rows of their own.
-    **{
-        f"{name}-authors": replace(info, title=f"{info.title} (authors')", datasets=("h36m", *_AMASS), recipes={})
-        for name, info in _CIST.items()
-    },
-    "mma-part": replace(_HRI, title="MMA, part branch", datasets=(), options={"level": "part"}),
-    "mma-joint": replace(_HRI, title="MMA, joint branch", datasets=(), options={"level": "joint"}),
-}
+_PLAIN = ModelInfo(
+    "Hardened, trained without attacks", "hardened:Hardened", (), RECIPES["hardened"], defences=("equivariant",)
+)
+
+MODELS = Registry(
+    {
+        "zero-velocity": ModelInfo("Zero velocity", "baselines:ZeroVelocity", _ALL, has_weights=False),
+        "constant-velocity": ModelInfo("Constant velocity", "baselines:ConstantVelocity", _ALL, has_weights=False),
+        "stsgcn": ModelInfo(
+            "STS-GCN",
+            "stsgcn:STSGCN",
+            _ATTACKED + _AMASS,
+            RECIPES["stsgcn"],
+            quick={"unit_mm": 100},
+            amass={"unit_mm": 1000},
+        ),
+        "pgbig": ModelInfo(
+            "PGBIG", "pgbig:PGBIG", _ATTACKED, RECIPES["pgbig"], quick={"head_start": True}, narrow={"width": 4}
+        ),
+        "motionmixer": ModelInfo(
+            "MotionMixer",
+            "motionmixer:MotionMixer",
+            _ATTACKED + _AMASS,
+            RECIPES["motionmixer"],
+            amass={"width": 128, "blocks": 10, "positions": True},
+        ),
+        "simlpe": ModelInfo(
+            "siMLPe",
+            "simlpe:SiMLPe",
+            _ATTACKED + _AMASS,
+            RECIPES["simlpe"],
+            amass={"step_frames": 25},
+            narrow={"blocks": 12},
+        ),
+        "hri": _HRI,
+        "mma": replace(
+            _HRI,
+            title="MMA",
+            factory="hri:MMA",
+            datasets=_ATTACKED + _AMASS,
+            recipes=RECIPES["mma"],
+            parts={"pose": "hri", "part": "mma-part", "joint": "mma-joint"},
+        ),
+        **_CIST,
+        "hardened": replace(_PLAIN, title="Hardened", datasets=_ALL, defences=("equivariant", "adversarial")),
+        "hardened-plain": _PLAIN,
+        "simlpe-2023": ModelInfo("siMLPe 2023", "simlpe:SiMLPe", ("h36m",)),
+        "ltd": ModelInfo("LTD", "ltd:LTD", _EXPI, RECIPES["ltd"], narrow=_NARROW),
+        "msrgcn": ModelInfo("MSR-GCN", "msrgcn:MSRGCN", ("h36m", *_EXPI), RECIPES["msrgcn"], narrow={"width": 8}),
+        "dstdgcn": ModelInfo("DSTD-GCN", "dstdgcn:DSTDGCN", ("h36m",), RECIPES["dstdgcn"], narrow={"width": 16}),
+        "xia": ModelInfo("XIA", "xia:XIA", _EXPI, RECIPES["xia"], narrow=_NARROW, people=2),
+        "convseq2seq": ModelInfo(
+            "ConvSeq2Seq", "convseq2seq:ConvSeq2Seq", ("h36m",), RECIPES["convseq2seq"], narrow={"width": 8}
+        ),
+        "trajcnn": ModelInfo("Traj-CNN", "trajcnn:TrajCNN", ("h36m",), RECIPES["trajcnn"], narrow={"width": 32}),
+        "gagcn": ModelInfo(
+            "GAGCN",
+            "gagcn:GAGCN",
+            _AMASS,
+            RECIPES["gagcn"],
+            quick={"unit_mm": 100},
+            amass={"unit_mm": 1000, "channels": [64, 32, 64]},
+            narrow={"channels": [8, 8]},
+        ),
+        # CIST-GCN is always trained; its authors' weights add rows of their own.
+        **{
+            f"{name}-authors": replace(info, title=f"{info.title} (authors')", datasets=("h36m", *_AMASS), recipes={})
+            for name, info in _CIST.items()
+        },
+        "mma-part": replace(_HRI, title="MMA, part branch", datasets=(), options={"level": "part"}),
+        "mma-joint": replace(_HRI, title="MMA, joint branch", datasets=(), options={"level": "joint"}),
+    }
+)
+
+
+def named(path: str) -> Any:
+    """What "module:name" stands for under poseproof."""
+    module, _, name = path.partition(":")
+    return getattr(import_module(f"poseproof.{module}"), name)
 
 
 def model_info(name: str) -> ModelInfo:

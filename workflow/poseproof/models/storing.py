@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from importlib import import_module
 from typing import Any
 
 import torch
@@ -13,20 +12,21 @@ from poseproof.data.skeleton import Skeleton
 from poseproof.errors import PoseproofError, reading
 from poseproof.files import PathLike, atomic, stamp, unstamp
 from poseproof.models.contract import Forecaster
-from poseproof.models.registry import model_info
+from poseproof.models.registry import DEFENCES, model_info, named
 
 
 def build_model(name: str, skeleton: Skeleton, options: Mapping[str, Any] | None = None) -> Forecaster:
     """A forecaster with freshly drawn weights."""
     options = model_info(name).options_for(skeleton.name) if options is None else options
     model: Forecaster = factory_of(name)(skeleton, **options)
+    if "equivariant" in model_info(name).defences:
+        model = named(DEFENCES["equivariant"])(model, skeleton)
     model.facts = {"model": name, "options": dict(options), "weights": "none"}
     return model
 
 
 def factory_of(name: str) -> Any:
-    module, _, factory = model_info(name).factory.partition(":")
-    return getattr(import_module(f"poseproof.models.{module}"), factory)
+    return named(f"models.{model_info(name).factory}")
 
 
 def save_model(model: Forecaster, path: PathLike) -> None:
@@ -48,7 +48,7 @@ def _load(name: str, path: PathLike, skeleton: Skeleton | None) -> Forecaster:
         facts = unstamp("weights", file.metadata())
         tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 - not a dict
     stored, wanted = model_info(facts["model"]), model_info(name)
-    if (stored.factory, stored.options) != (wanted.factory, wanted.options):
+    if (stored.factory, stored.options, set(stored.defences)) != (wanted.factory, wanted.options, set(wanted.defences)):
         raise PoseproofError(f"holds weights of {facts['model']}, not of {name}. Use that name, or another file.")
     own = Skeleton.from_dict(facts.pop("skeleton"))
     if skeleton and skeleton.joints != own.joints:

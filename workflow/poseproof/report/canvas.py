@@ -30,8 +30,15 @@ def colour(index: int) -> Any:
 
 def line_style(model: str) -> dict[str, Any]:
     """Fixed by the registry's order, so that a model looks the same in every figure."""
-    alike = [name for name, info in MODELS.items() if info.has_weights == MODELS[model].has_weights]
-    index = alike.index(model)
+    base = model.partition("+")[0]
+    index = [name for name, info in MODELS.items() if info.has_weights == MODELS[base].has_weights].index(base)
+    style = {"adversarial": ":", "equivariant": "-.", "": "-"}.get(model.partition("+")[2], "--")
     if not MODELS[model].has_weights:
         return {"color": BASELINE_GREYS[index], "linestyle": "--", "marker": ".", "markersize": 3, "linewidth": 1.2}
-    return {"color": colour(index), "marker": MARKERS[index % len(MARKERS)], "markersize": 2.5, "linewidth": 1.2}
+    return {
+        "color": colour(index),
+        "linestyle": style,
+        "marker": MARKERS[index % len(MARKERS)],
+        "markersize": 2.5,
+        "linewidth": 1.2,
+    }

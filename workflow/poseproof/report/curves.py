@@ -21,7 +21,7 @@ FAR = 30  # times a panel's lowest error; an overflowing network must not flatte
 Curves = Mapping[str, "pd.Series[float]"]
 
 
-def _plot(
+def plot_panels(
     results: Results, panels: Mapping[Any, Curves], note: str, columns: int = 3
 ) -> tuple[Figure, dict[Any, Axes]]:
     lines, columns = -(-len(panels) // columns), min(len(panels), columns)
@@ -44,7 +44,7 @@ def _errors(results: Results, rows: pd.DataFrame, panel: str, x: str) -> tuple[F
         key: {str(model): own.groupby(x).mpjpe_mm.mean() for model, own in part.groupby("model", sort=False)}
         for key, part in rows.groupby(panel, sort=False)
     }
-    figure, drawn = _plot(results, panels, results.note(rows))
+    figure, drawn = plot_panels(results, panels, results.note(rows))
     for i, (key, axes) in enumerate(drawn.items()):
         errors = pd.concat(panels[key].values()).replace(np.inf, np.nan)
         axes.set_ylabel("" if i % 3 else ERROR)
@@ -98,7 +98,7 @@ def shift_figure(results: Results) -> Figure:
         for key in sorted(traces, key=lambda key: TRACES.index(key[0]))
     }
     rows = results.summary[results.summary.method.isin(ATTACKS)]
-    figure, drawn = _plot(results, panels, f"ε = {epsilon:g}. {results.note(rows)}", columns=len(panels) // 2)
+    figure, drawn = plot_panels(results, panels, f"ε = {epsilon:g}. {results.note(rows)}", columns=len(panels) // 2)
     for i, ((kind, method), axes) in enumerate(drawn.items()):
         axes.set(
             title=ATTACKS[method] if kind == TRACES[0] else "", xlabel="Observed frame" if kind == TRACES[1] else ""

@@ -26,7 +26,7 @@ class Item:
     maker: str  # module:function under poseproof.report, called with the dataset's `Results`
     title: str
     needs: str = ""  # an experiment or model that the config may have left out
-    reads: str = ""  # besides the summary: "records", "illustrations" or "interpretation"
+    reads: str = ""  # besides the summary: "records", "illustrations", "interpretation" or "audit"
     numbers: Mapping[str, str] = field(default_factory=dict)  # what the papers call it, by dataset
 
 
@@ -66,7 +66,14 @@ ITEMS = {
     "claims": Item(
         "tables", "inner:claims_table", "Two claims about CIST-GCN's inner values", "cistgcn", "interpretation"
     ),
+    "leaderboard": Item(
+        "tables", "leaderboard:leaderboard", "The audit: worst-case error under equal budgets", "audit", "audit"
+    ),
+    "transfer": Item("tables", "leaderboard:transfer_table", "Attacks borrowed from other models", "audit", "audit"),
     "reproduction": Item("tables", "reproduction:reproduction_table", "Measured against published", "published values"),
+    "budget-curves": Item(
+        "figures", "leaderboard:budget_curves", "The audit: error against the budget", "audit", "audit"
+    ),
     "best-and-worst": Item(
         "figures",
         "poses:best_and_worst",

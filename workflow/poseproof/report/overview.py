@@ -37,6 +37,18 @@ def findings(results: Results, names: Sequence[str]) -> Iterator[str]:
             f"Under {methods} at ε = {attacked.level.max():g}, the networks' errors run from {number(worst.min())} mm "
             f"({results.titles[str(worst.idxmin())]}) to {number(worst.max())} ({results.titles[str(worst.idxmax())]})."
         )
+    if "leaderboard" in names:
+        board = (
+            pd.read_csv(tables / "leaderboard.csv", keep_default_na=False).query("threat == 'linf'").set_index("model")
+        )
+        worst = board.worst_mm.astype(float)
+        safe = [results.titles[model] for model in networks if worst[model] < worst[BASELINE]]
+        yield (
+            f"In the audit at {board.budget.iloc[0]}, forecasting no motion has a worst-case error of "
+            f"{number(worst[BASELINE])} mm. Networks that do better: {', '.join(safe) or 'none'}."
+        )
+        if flagged := [results.titles[str(model)] for model in board.index[board["flags"] != ""]]:
+            yield f"The audit's self-checks flag {', '.join(flagged)}; their true worst case may be higher."
     if "claims" in names:
         yield from (f"{claim}." for claim in pd.read_csv(tables / "claims.csv").claim.unique())
     if "reproduction" in names:
@@ -57,7 +69,14 @@ def contents(sections: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
             else:
                 needs = "" if name in made[dataset] else f"{item.needs} in the config"
             entries.append({"number": label, "title": item.title, "name": name, "dataset": dataset, "needs": needs})
-    return sorted(entries, key=lambda entry: (entry["number"][0] != "C", "Figure" in entry["number"], entry["number"].replace("Tables", "Table")))
+    return sorted(
+        entries,
+        key=lambda entry: (
+            entry["number"][0] != "C",
+            "Figure" in entry["number"],
+            entry["number"].replace("Tables", "Table"),
+        ),
+    )
 
 
 def overview(folder: Path, sections: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

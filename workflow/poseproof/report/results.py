@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import pandas as pd
 from poseproof.arrays import read_arrays
 from poseproof.data.catalog import DATASETS, DatasetInfo
 from poseproof.data.kinematics import Array
+from poseproof.models.registry import named
 from poseproof.report.items import ITEMS
 from poseproof.report.summary import read_summary, setting_note
 
@@ -53,5 +53,4 @@ class Results:
         return f"{self.info.title}: {setting_note(rows)} {self.info.caveat}".strip()
 
     def make(self, item: str) -> Any:
-        module, _, function = ITEMS[item].maker.partition(":")
-        return getattr(import_module(f"poseproof.report.{module}"), function)(self)
+        return named(f"report.{ITEMS[item].maker}")(self)

@@ -9,7 +9,16 @@ SYMBOLS = (
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''", "\n": " "}
-    | {"†": r"$^\dagger$", "°": r"$^\circ$", "ε": r"$\varepsilon$", "Δ": r"$\Delta$", "μ": r"$\mu$", "±": r"$\pm$"}
+    | {
+        "†": r"$^\dagger$",
+        "°": r"$^\circ$",
+        "ε": r"$\varepsilon$",
+        "Δ": r"$\Delta$",
+        "μ": r"$\mu$",
+        "±": r"$\pm$",
+        "σ": r"$\sigma$",
+        "∞": r"$\infty$",
+    }
     | {letter: f"{{\\{name}}}" for letter, name in zip("ßøØæÆœŒłŁ", "ss o O ae AE oe OE l L".split(), strict=True)}  # noqa: SIM905
 )
 ACCENTS = dict(

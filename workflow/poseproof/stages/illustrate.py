@@ -17,7 +17,7 @@ from poseproof.measuring import Rig
 from poseproof.models.contract import Forecaster, frozen
 from poseproof.models.storing import load_stored
 from poseproof.report.items import SHOWN_EPSILONS, SHOWN_TURN, shown_actions
-from poseproof.robustness.attacks import attack
+from poseproof.robustness.calls import attack
 from poseproof.robustness.conditions import Change
 from poseproof.robustness.transforms import changed
 

@@ -37,9 +37,8 @@ def run(
     torch.manual_seed(seed)
     network, checks = build_model(model, data.skeleton, options), list[Check]()
     for part, source in parts.items():
-        network.get_submodule(f"parts.{part}").load_state_dict(
-            load_stored(source["model"], source["file"]).state_dict()
-        )
+        whole, branch = (getattr(m, "inner", m) for m in (network, load_stored(source["model"], source["file"])))
+        whole.get_submodule(f"parts.{part}").load_state_dict(branch.state_dict())
 
     def save(path: Path) -> None:
         best = asdict(min(checks, key=lambda check: check.validation_mpjpe_mm))

@@ -40,18 +40,15 @@ class DivergedError(PoseproofError):
     """The loss is no longer finite. The model holds the best weights from before, if any were validated."""
 
 
-def validation_error(model: nn.Module, windows: Windows) -> float:
-    """Over all windows and frames, under the dataset's own scoring. One failed forecast makes it infinite."""
-    weights, rows = (
-        windows.frames.new_tensor(windows.skeleton.scorings[0].weights),
-        batch_rows(model, windows.frames.device),
-    )
+def validation_error(trainer: Trainer, windows: Windows) -> float:
+    """Under the dataset's own scoring, and attacked if the training is. One failed forecast makes it infinite."""
+    model, weights, found = trainer.model, windows.frames.new_tensor(windows.skeleton.scorings[0].weights), []
+    rows = batch_rows(model, windows.frames.device)
     with frozen(model), torch.no_grad():
-        batches = (windows[start : start + rows] for start in range(0, len(windows), rows))
-        forecasts = (
-            (checked_forecast(model, b.gather(frames_read(model, HISTORY_FRAMES), 0)), b.future) for b in batches
-        )
-        errors = torch.cat([joint_errors(*pair).mean(1) @ weights for pair in forecasts])
+        for batch in (windows[start : start + rows] for start in range(0, len(windows), rows)):
+            history = trainer.attacked(batch.gather(frames_read(model, HISTORY_FRAMES), 0), batch.future, 1)
+            found.append(joint_errors(checked_forecast(model, history), batch.future).mean(1) @ weights)
+    errors = torch.cat(found)
     return errors.double().mean().nan_to_num(math.inf, math.inf).item()
 
 
@@ -68,7 +65,8 @@ def train(
 
     Validation follows each epoch, and at least ten times in a run.
     """
-    windows, validation = training_windows(model, clips), Windows.cut(clips, "validation").to(device)
+    windows = training_windows(model, clips, bool(recipe.adversarial_epsilon))
+    validation = Windows.cut(clips, "validation").to(device)
     validation = validation[:: math.ceil(len(validation) / (recipe.validation_windows or len(validation)))]
     fit(model, windows)
     trainer = Trainer(model, recipe, windows, device)
@@ -94,7 +92,7 @@ def train(
                 raise DivergedError(f"{label}: the loss diverged by step {done}. Try another seed.")
             if checking:
                 error, loss = (
-                    validation_error(model, validation),
+                    validation_error(trainer, validation),
                     losses.item() / (done - (checks[-1].step if checks else 0)),
                 )
                 if error < min((check.validation_mpjpe_mm for check in checks), default=math.inf):

@@ -26,6 +26,8 @@ class Recipe:
     decay_unit: str = "epoch"  # or "step": what `decay_every` and `decay_after` count
     cosine: bool = False
     augment: Sequence[str] = ()
+    adversarial_epsilon: float = 0  # the budget with which training windows are attacked
+    adversarial_share: float = 0.5
     validation_windows: int | None = None  # at most so many, evenly spaced; None is all
 
     def total_steps(self, steps_per_epoch: int) -> int:

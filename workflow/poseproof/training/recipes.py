@@ -50,7 +50,14 @@ _CONV = Recipe(rate=5e-5, batch=16, steps=20_000, weight_decay=1e-3, decay=0.99,
 _TRAJ = Recipe(rate=1e-4, batch=16, steps=600_000, betas=(0.95, 0.9995), augment=("reverse",))
 _GAGCN = Recipe(rate=0.01, batch=128, epochs=200, weight_decay=1e-5, decay=0.1, decay_every=20)
 
+_HARDENED = replace(Recipe(1e-3, 128).shortened(12_000, 2e-3, 128), augment=("swap-sides", "reverse"))
+
 RECIPES = {
+    "hardened": {
+        "paper": _HARDENED,
+        "short": _HARDENED,
+        "sample": replace(_HARDENED, batch=32, rate=1e-3).lasting(300),
+    },
     "cistgcn": _schedules(_CIST, (12_000, 0.01, 64), (150, 0.01, 16)),
     "stsgcn": _schedules(_STS, (20_000, 0.02, 64), (600, 0.02, 16)),
     "motionmixer": _schedules(_MIXER, (20_000, 3e-3, 64), (600, 0.01, 16), replace(_MIXER, batch=200)),

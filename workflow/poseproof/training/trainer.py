@@ -11,6 +11,7 @@ from poseproof.data.windows import Windows
 from poseproof.devices import Captured, full_precision, keep_freed_memory
 from poseproof.metrics import mpjpe
 from poseproof.models.contract import Forecaster, checked_forecast, frames_read
+from poseproof.models.registry import named
 from poseproof.training.augmentation import Augmentation
 from poseproof.training.recipe import Recipe
 
@@ -49,9 +50,19 @@ class Trainer:
         with full_precision():
             return self.update(rows)[0]
 
+    def attacked(self, history: Tensor, future: Tensor, share: float) -> Tensor:
+        if not (epsilon := self.recipe.adversarial_epsilon):
+            return history
+        # By name, so that the attack's code counts only for the models that are trained on it.
+        return named("robustness.adversarial:perturbed")(
+            self.model, history, future, epsilon, self.windows.skeleton.up, share
+        )
+
     def loss(self, rows: Tensor) -> Tensor:
         sizes = [self.windows.history_frames, self.windows.future_frames]
         history, future = self.augment(self.windows[rows].gather(*sizes)).split(sizes, dim=1)
+        history = self.attacked(history, future, self.recipe.adversarial_share)
+        future = future[:, : getattr(self.model, "step_frames", FUTURE_FRAMES)]
         own_loss = getattr(self.model, "training_loss", None)
         return own_loss(history, future) if own_loss else mpjpe(checked_forecast(self.model, history), future)
 
@@ -94,8 +105,9 @@ class Trainer:
         return (loss.detach(),)
 
 
-def training_windows(model: nn.Module, clips: Clips) -> Windows:
-    future_frames = getattr(model, "step_frames", FUTURE_FRAMES)
+def training_windows(model: nn.Module, clips: Clips, attacked: bool = False) -> Windows:
+    """With the targets that the loss needs; an attack needs all."""
+    future_frames = FUTURE_FRAMES if attacked else getattr(model, "step_frames", FUTURE_FRAMES)
     return Windows.cut(clips, "train", None, frames_read(model, HISTORY_FRAMES), future_frames)
 
 

@@ -26,5 +26,7 @@ set-resources:
     gpu: 1
     mem_mb: 4000
     runtime: 480
+  audit: {gpu: 1, mem_mb: 4000, runtime: 480}
+  transfer: {gpu: 1, mem_mb: 4000}
   illustrate: {gpu: 1, mem_mb: 3000}
   interpret: {gpu: 1, mem_mb: 3000}

@@ -1,0 +1,111 @@
+"""The audit's tables and curves."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from poseproof.records import read_facts, read_records
+from poseproof.report.curves import ERROR, plot_panels
+from poseproof.report.layout import Block, Table, column, in_blocks, prose
+from poseproof.report.results import Results
+from poseproof.robustness.findings import flags, mean_over_actions, summarised
+
+THREATS = {"linf": "L∞", "l2": "L2", "plausible": "Plausible", "rigid": "Rigid", "steering": "Steering"}
+FAULTS = {
+    "jitter": "Jitter",
+    "dropped-frames": "Dropped frames",
+    "hidden-limb": "Hidden limb",
+    "swapped-sides": "Swapped sides",
+    "short-rotation": "Short rotation",
+}
+MEMBERS = {
+    "fgsm": "FGSM",
+    "ifgsm": "I-FGSM",
+    "mifgsm": "MI-FGSM",
+    "pgd": "PGD",
+    "square": "Queries",
+    "random": "Random",
+}
+
+
+def _read(results: Results) -> tuple[dict[str, pd.DataFrame], dict[str, Any], str]:
+    parts: dict[str, list[pd.DataFrame]] = {}
+    for path in results.files:
+        parts.setdefault((facts := read_facts(path))["model"], []).extend(read_records(path))
+    first = results.summary[
+        (results.summary.condition == "clean") & ~(results.summary.seed > results.summary.seed.min())
+    ]
+    effort = (
+        f"Searches take {facts['effort']['steps']} steps and {facts['effort']['restarts']} restarts, "
+        "on one seed's weights."
+    )
+    note = f"{effort} {results.note(first.assign(windows=facts['windows']))}"
+    return {model: pd.concat(own) for model, own in parts.items()}, facts["effort"], note
+
+
+def leaderboard(results: Results) -> Table:
+    audits, effort, note = _read(results)
+    tables = []
+    for model, rows in audits.items():
+        table = summarised(rows[(rows.threat != "transfer") | (rows.budget != model)]).query("threat != 'transfer'")
+        members = mean_over_actions(rows[rows.threat.str.startswith("linf/")]).rename("worst_mm").reset_index()
+        tables.append(pd.concat([table, members]).assign(model=model, flags="; ".join(flags(rows))))
+    values = pd.concat(tables)
+    worst = values.pivot(index="model", columns="threat", values="worst_mm").sort_values("linf")
+    extra = values.groupby("model")[["clean_mm", "size_mm", "progress", "flags"]].first().loc[worst.index]
+    budgets, titles = dict(zip(values.threat, values.budget, strict=True)), [results.titles[m] for m in worst.index]
+    attacks = {
+        "Clean": [column("", extra.clean_mm)],
+        "Worst-case error": [column(title, worst[threat]) for threat, title in THREATS.items() if threat in worst],
+        "Steered": [column("%", 100 * extra.progress, ".0f")],
+        f"To add {effort['added_mm']:g} mm": [
+            prose("Size (mm)", [f"{x:.2f}" if x < float("inf") else "not found" for x in extra.size_mm])
+        ],
+    }
+    faults = {title: [column(budgets[threat], worst[threat])] for threat, title in FAULTS.items() if threat in worst}
+    members_of = {"Each L∞ attack alone": [column(title, worst[f"linf/{name}"]) for name, title in MEMBERS.items()]}
+    members_of["Self-checks"] = [prose("", extra["flags"].replace("", "passed"), 50)]
+    caption = (
+        f"MPJPE in mm over all 25 frames, ranked by the worst case under L∞ at {budgets['linf']}. Zero velocity is the "
+        f"line to beat. Rigid allows {budgets['rigid']}. "
+        "Steering aims at the opposite of the true motion; its percentage "
+        "is the median share of the way that the forecast went. "
+        "The size is the median smallest L2 change found, per joint "
+        "of ten frames: larger is safer. Every figure is a lower bound on the true worst case."
+    )
+    order = ["model", "threat", "budget", "clean_mm", "worst_mm", "size_mm", "progress", "flags"]
+    values = values.set_index("model").loc[worst.index].reset_index()[order]
+    return Table(f"{caption} {note}", [Block("", titles, groups) for groups in (attacks, faults, members_of)], values)
+
+
+def transfer_table(results: Results) -> Table:
+    audits, effort, note = _read(results)
+    errors = pd.DataFrame({model: mean_over_actions(rows)["transfer"] for model, rows in audits.items()}).T
+    groups = {results.titles[source]: [column("", errors[source], ranked=False)] for source in map(str, errors)}
+    caption = (
+        f"MPJPE in mm of each row's model under the worst L∞ attack on each column's, at ε = {effort['epsilon']:g}."
+    )
+    values = (
+        errors.rename_axis("model").melt(ignore_index=False, var_name="source", value_name="mpjpe_mm").reset_index()
+    )
+    return Table(
+        f"{caption} {note}", in_blocks("", [results.titles[m] for m in errors.index], groups, columns=7), values
+    )
+
+
+def budget_curves(results: Results) -> Figure:
+    audits, _, note = _read(results)
+    curves = {model: mean_over_actions(rows)["curve"].rename(float) for model, rows in audits.items()}
+    figure, panels = plot_panels(results, {"": curves}, f"PGD from the clean window, without restarts. {note}")
+    lowest, highest = (pick(pick(curve) for curve in curves.values()) for pick in (min, max))
+    panels[""].set(
+        xscale="log",
+        yscale="log",
+        xlabel="ε (fraction of body height)",
+        ylabel=ERROR,
+        ylim=(0.9 * lowest, 1.1 * min(highest, 30 * lowest)),
+    )
+    panels[""].yaxis.set_major_formatter("{x:g}")
+    panels[""].yaxis.set_minor_formatter(lambda value, _: f"{value:g}" if f"{value:g}"[0] in "25" else "")
+    return figure
