@@ -1,44 +1,20 @@
 import pytest
 import torch
-from torch import nn
 
 import kit
 from poseproof import PoseproofError, attack, evaluate, frozen, load_model
 from poseproof.measuring import Rig
 from poseproof.metrics import joint_errors, mean_hausdorff
 from poseproof.robustness.conditions import ATTACKS, BUDGETED, Change, Condition
+from toys import Function, Linear, errors
 
 NETWORKS = ["cistgcn-m8", "stsgcn", "simlpe"]
-
-
-class Linear(nn.Module):
-    """Each forecast coordinate is a weighted sum of that coordinate's history."""
-
-    def __init__(self):
-        super().__init__()
-        self.weight = nn.Parameter(torch.randn(10, dtype=torch.float64))
-
-    def forward(self, history):
-        return torch.einsum("t,ntjc->njc", self.weight, history)[:, None].expand(-1, 25, -1, -1)
-
-
-class Function(nn.Module):
-    def __init__(self, function):
-        super().__init__()
-        self.function = function
-
-    def forward(self, history):
-        return self.function(history[:, -1:].expand(-1, 25, -1, -1))
 
 
 @pytest.fixture(scope="module", params=NETWORKS)
 def case(request, tmp_path_factory):
     arrays = kit.arrays(request.param)
     return kit.load(request.param, tmp_path_factory.mktemp("kit")), arrays["history"], arrays["future"]
-
-
-def errors(model, history, future):
-    return joint_errors(model(history), future).mean((1, 2))
 
 
 @pytest.mark.parametrize("method", BUDGETED)

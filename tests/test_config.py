@@ -89,7 +89,12 @@ def test_3dpw_without_amass_runs_only_what_needs_no_training():
     Path("data/3dpw").mkdir(parents=True)
     plan = Plan({})
     assert set(runs(plan, "3dpw")) == {"zero-velocity", "constant-velocity", "stsgcn", "hri", "gagcn"}
-    assert "cistgcn-m32: add AMASS to train on" in plan.announcement()
+    assert "hardened: add AMASS to train on" in plan.announcement()
+
+
+def test_zero_velocity_is_always_on_the_audits_board():
+    assert list(runs(Plan({"models": "stsgcn"}), "sample")) == ["stsgcn", "zero-velocity"]
+    assert list(runs(Plan({"models": "stsgcn", "audit": None}), "sample")) == ["stsgcn"]
 
 
 def test_sweeps_include_their_ends_and_the_neutral_point():

@@ -24,6 +24,7 @@ class Project:
         self.folder = folder
         shutil.copytree(PROJECT / "workflow", folder / "workflow", ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(PROJECT / "Snakefile", folder)
+        shutil.copytree(PROJECT / "envs", folder / "envs")
         self.config = CONFIG
 
     def logs(self):

@@ -15,7 +15,7 @@ SMALL = {
     "models": ["zero-velocity", "stsgcn", "cistgcn-m8"],
     "training_steps": 10,
     "attacks": {"steps": 2, "fgsm_curve": [0.1]},
-    "datasets": {"sample": {"perturb_every": 30, "sweep_points": 3, "mu_points": 2}},
+    "datasets": {"sample": {"perturb_every": 30, "sweep_points": 3, "mu_points": 2, "audit": {"steps": 2}}},
 }
 
 

@@ -47,9 +47,9 @@ def test_both_splits_of_expi(tmp_path):
 
 def test_cmu_and_a_model_that_is_trained_in_parts(tmp_path):
     fakes.write_cmu(tmp_path / "data/cmu", "running")
-    assert set(run(tmp_path, {"cmu": {"models": "mma", "actions": "running"}}).model) == {"mma"}
+    assert set(run(tmp_path, {"cmu": {"models": "mma+equivariant", "actions": "running"}}).model) == {"mma+equivariant"}
     assert "really 417 ms" in table(tmp_path, "cmu")
-    assert "MMA{*}" in table(tmp_path, "cmu")
+    assert "MMA, equivariant{*}" in table(tmp_path, "cmu")
     assert len(list(tmp_path.glob("results/**/weights.safetensors"))) == 4
 
 

@@ -48,15 +48,18 @@ rule import_weights:
         JOB + "import_weights clips={input.clips:q} weights={output:q}"
 
 
-# With --keep-going, one model's bad checkpoint must not hold up the others.
-KEEP_GOING = workflow.execution_settings and workflow.execution_settings.keep_going
+def imported_weights(wildcards):
+    """With --keep-going, one model's bad checkpoint must not hold up the others."""
+    if workflow.execution_settings and workflow.execution_settings.keep_going:
+        return []
+    return [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED]
 
 
 # Every job that writes a result waits for this one, through an ancient() input that reruns nothing.
 rule check:
     input:
         expand(CLIPS, dataset=plan.studies),
-        [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED and not KEEP_GOING],
+        imported_weights,
     output:
         CHECKED,
     log:

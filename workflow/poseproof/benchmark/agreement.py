@@ -43,7 +43,7 @@ def disagreements(name: str, device: torch.device) -> dict[str, float]:
     def losses(replayed: bool) -> Tensor:
         torch.manual_seed(0)
         own = copy.deepcopy(model)
-        trainer = Trainer(own, replace(info.recipes["paper"], batch=ROWS), training_windows(own, clips), device)
+        trainer = Trainer(own, replace(info.recipe_for(None), batch=ROWS), training_windows(own, clips), device)
         trainer.update = trainer.update if replayed else trainer.plain_update
         return torch.stack([trainer.step() for _ in range(Captured.WARM_UP + 5)])
 

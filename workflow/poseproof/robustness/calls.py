@@ -13,7 +13,7 @@ from poseproof.constants import FUTURE_FRAMES
 from poseproof.data.skeleton import AXES
 from poseproof.devices import batch_rows
 from poseproof.errors import PoseproofError, require_known
-from poseproof.models.contract import Forecaster, frames_read, frozen, placement
+from poseproof.models.contract import frames_read, frozen, placement
 from poseproof.robustness.attacks import Attacker, movable
 from poseproof.robustness.conditions import ATTACKS, Condition
 from poseproof.robustness.ensemble import MEMBERS, RESTARTS, STEPS, attacked
