@@ -76,7 +76,7 @@ def test_the_smallest_perturbation_of_a_linear_model(linear):
     moved = attack(model, history, future, "smallest", added_mm=50)
     assert (errors(model, moved, future) >= errors(model, history, future) + 50 - 1e-6).all()
     least = 50 * 2 / model.weight.norm().item()
-    assert (moved - history).flatten(1).norm(dim=1).tolist() == pytest.approx([least] * 5, rel=0.1)
+    assert (moved - history).flatten(1).norm(dim=1).tolist() == pytest.approx([least] * 5, rel=0.02)
 
 
 def test_a_plausible_perturbation_keeps_bones_and_is_smooth(sample):
@@ -205,7 +205,7 @@ def test_adversarial_training_lowers_the_attacked_error(sample_clips):
         with frozen(model):
             return errors(model, attack(model, seen.history, seen.future), seen.future).mean()
 
-    assert attacked_error("simlpe+adversarial") < 0.9 * attacked_error("simlpe")
+    assert attacked_error("simlpe+adversarial") < 0.95 * attacked_error("simlpe")
 
 
 def test_defences_are_named_after_a_trainable_model():

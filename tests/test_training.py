@@ -40,7 +40,7 @@ def test_the_loss_falls_on_any_skeleton(sample_clips, name):
     windows = training_windows(model, replace(sample_clips, skeleton=skeleton, clips=clips))[::120]
     fit(model, windows)
     for branch in getattr(model, "branches", [])[1:]:  # MMA's fusion has something to learn only if they differ
-        branch.predictor.network.last.bias.fill_(50)
+        branch.predictor.network.last.bias.fill_(500)
     trainer = Trainer(model, replace(MODELS[name].recipe_for(None, "sample").lasting(25), augment=()), windows, CPU)
     losses = torch.stack([trainer.step() for _ in range(25)])
     assert losses[-3:].mean() < 0.995 * losses[:3].mean()

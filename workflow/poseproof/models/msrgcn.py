@@ -80,10 +80,12 @@ class Level(nn.Module):
 
 
 class MSRGCN(Reconstructing):
+    """With `head_start`, for short schedules, the heads start at zero; by default they start metres off."""
+
     extremes: Tensor
     averages: Tensor
 
-    def __init__(self, skeleton: Skeleton, width: int = 64) -> None:
+    def __init__(self, skeleton: Skeleton, width: int = 64, head_start: bool = False) -> None:
         super().__init__(skeleton)
         length, scales = self.history_frames + FUTURE_FRAMES, [torch.eye(len(skeleton.joints))]
         for groups in joint_groups(skeleton):
@@ -96,6 +98,9 @@ class MSRGCN(Reconstructing):
             if size
         ]
         self.levels, self.spectrum = nn.ModuleList(self.stack), Spectrum(length)
+        for level in self.stack if head_start else ():
+            nn.init.zeros_(level.out.weight)
+            nn.init.zeros_(level.out.bias)
         self.register_buffer("averages", torch.cat(scales), persistent=False)
         self.register_buffer("extremes", torch.tensor(H36M_RANGE))
 

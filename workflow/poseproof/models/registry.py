@@ -134,7 +134,14 @@ MODELS = Registry(
         "hardened-plain": _PLAIN,
         "simlpe-2023": ModelInfo("siMLPe 2023", "simlpe:SiMLPe", ("h36m",)),
         "ltd": ModelInfo("LTD", "ltd:LTD", _EXPI, RECIPES["ltd"], narrow=_NARROW),
-        "msrgcn": ModelInfo("MSR-GCN", "msrgcn:MSRGCN", ("h36m", *_EXPI), RECIPES["msrgcn"], narrow={"width": 8}),
+        "msrgcn": ModelInfo(
+            "MSR-GCN",
+            "msrgcn:MSRGCN",
+            ("h36m", *_EXPI),
+            RECIPES["msrgcn"],
+            quick={"head_start": True},
+            narrow={"width": 8},
+        ),
         "dstdgcn": ModelInfo("DSTD-GCN", "dstdgcn:DSTDGCN", ("h36m",), RECIPES["dstdgcn"], narrow={"width": 16}),
         "xia": ModelInfo("XIA", "xia:XIA", _EXPI, RECIPES["xia"], narrow=_NARROW, people=2),
         "convseq2seq": ModelInfo(

@@ -1,4 +1,4 @@
-"""Adversarial training: half of each batch is attacked before the model learns from it."""
+"""Adversarial training: part of each batch is attacked before the model learns from it."""
 
 import torch
 from torch import Tensor, nn

@@ -18,7 +18,7 @@ from poseproof.robustness.threats import Threat, lengths, per_window
 
 MOMENTUM = 0.5
 SHRINK, GROW = 0.8, 1.1
-SEARCH_ROUNDS = 5
+SEARCH_ROUNDS = 4
 
 
 class Objective:
@@ -135,21 +135,27 @@ def square(objective: Objective, threat: Threat, queries: int) -> Tensor:
 def smallest(objective: Objective, history: Tensor, future: Tensor, added_mm: float, steps: int) -> Tensor:
     """Carlini and Wagner's search for the shortest perturbation that adds `added_mm` to the error.
 
-    Adam minimises its squared length plus c times the error still lacking, and c is bisected for each window. Where
-    nothing adds enough, the history stays as it is.
+    Descent with momentum minimises its squared length plus c times the error still lacking, and c is bisected for each
+    window. The best is then shortened along its own line. Where nothing adds enough, the history stays as it is.
     """
     goal, spread = objective(history, future) + added_mm, partial(per_window, like=history)
-    best = Worst(history, torch.full_like(goal, -math.inf))
-    low, high = torch.full_like(goal, 0.0), torch.full_like(goal, 6.0)  # of log10 c
+    best = Worst(torch.zeros_like(history), torch.full_like(goal, -math.inf))
+    low, high = torch.full_like(goal, 0.0), torch.full_like(goal, 8.0)  # of log10 c
     for _ in range(SEARCH_ROUNDS):
-        middle, offset = (low + high) / 2, torch.zeros_like(history)
-        optimiser, reached = torch.optim.Adam([offset]), torch.zeros_like(goal, dtype=torch.bool)
+        middle, offset, heading = (low + high) / 2, torch.zeros_like(history), torch.zeros_like(history)
+        reached = torch.zeros_like(goal, dtype=torch.bool)
         for step in range(steps):
             errors, gradient, _ = objective.with_gradient(history + offset, future)
             reached |= (enough := errors >= goal)
-            best.offer(history + offset, torch.where(enough, -lengths(offset).flatten(), -math.inf))
-            offset.grad = 2 * offset - spread(10**middle * ~enough) * gradient.nan_to_num(0, 0, 0)
-            optimiser.param_groups[0]["lr"] = added_mm / 3 * 0.02 ** (step / steps)
-            optimiser.step()
+            best.offer(offset, torch.where(enough, -lengths(offset).flatten(), -math.inf))
+            slope = 2 * offset - spread(10**middle * ~enough) * gradient.nan_to_num(0, 0, 0)
+            heading = MOMENTUM * heading + slope / lengths(slope).clamp_min(1e-30)
+            # Steps follow the length of the best so far, which differs a hundredfold between models.
+            reach = torch.where(best.score.isfinite(), -best.score, 2 * added_mm * history.shape[2] ** 0.5)
+            offset = offset - 0.4 * 0.1 ** (step / steps) * spread(reach) * heading
         low, high = torch.where(reached, low, middle), torch.where(reached, middle, high)
-    return best.value
+    low, high = torch.zeros_like(goal), torch.ones_like(goal)
+    for _ in range(2 * SEARCH_ROUNDS):
+        enough = objective(history + spread(middle := (low + high) / 2) * best.value, future) >= goal
+        low, high = torch.where(enough, low, middle), torch.where(enough, middle, high)
+    return history + spread(high) * best.value

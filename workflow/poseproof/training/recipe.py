@@ -27,7 +27,7 @@ class Recipe:
     cosine: bool = False
     augment: Sequence[str] = ()
     adversarial_epsilon: float = 0  # the budget with which training windows are attacked
-    adversarial_share: float = 0.5
+    adversarial_share: float = 0.75
     validation_windows: int | None = None  # at most so many, evenly spaced; None is all
 
     def total_steps(self, steps_per_epoch: int) -> int:

@@ -50,7 +50,7 @@ _CONV = Recipe(rate=5e-5, batch=16, steps=20_000, weight_decay=1e-3, decay=0.99,
 _TRAJ = Recipe(rate=1e-4, batch=16, steps=600_000, betas=(0.95, 0.9995), augment=("reverse",))
 _GAGCN = Recipe(rate=0.01, batch=128, epochs=200, weight_decay=1e-5, decay=0.1, decay_every=20)
 
-_HARDENED = replace(Recipe(1e-3, 128).shortened(12_000, 2e-3, 128), augment=("swap-sides", "reverse"))
+_HARDENED = replace(Recipe(1e-3, 128).shortened(10_000, 2e-3, 128), augment=("swap-sides", "reverse"))
 
 RECIPES = {
     "hardened": {
@@ -60,7 +60,7 @@ RECIPES = {
     },
     "cistgcn": _schedules(_CIST, (12_000, 0.01, 64), (150, 0.01, 16)),
     "stsgcn": _schedules(_STS, (20_000, 0.02, 64), (600, 0.02, 16)),
-    "motionmixer": _schedules(_MIXER, (20_000, 3e-3, 64), (600, 0.01, 16), replace(_MIXER, batch=200)),
+    "motionmixer": _schedules(_MIXER, (10_000, 5e-3, 64), (600, 0.01, 16), replace(_MIXER, batch=200)),
     "simlpe": _schedules(
         _SIMLPE, (10_000, 1e-3, 64), (300, 3e-4, 16), replace(_SIMLPE, steps=115_000, decay_after=(100_000,))
     ),
@@ -68,7 +68,7 @@ RECIPES = {
     "mma": _schedules(_to_a_tenth(5e-4, 32, 20, None), (500, 1e-3, 32), (30, 1e-3, 16)),
     "pgbig": _schedules(_to_a_tenth(5e-3, 16, 50), (5000, 5e-3, 16), (150, 0.01, 16)),
     "ltd": _schedules(_LTD, (5000, 3e-3, 16), (200, 0.01, 16)),
-    "msrgcn": _schedules(_MSR, (5000, 1e-3, 16), (200, 1e-3, 16)),
+    "msrgcn": _schedules(_MSR, (5000, 5e-4, 16), (300, 2e-3, 16)),
     "dstdgcn": _schedules(_DSTD, (3000, 3e-3, 16), (150, 0.01, 8)),
     "xia": _schedules(_XIA, (2000, 5e-3, 32), (200, 0.01, 16)),
     "convseq2seq": _schedules(_CONV, (2000, 3e-4, 16), (150, 1e-3, 16)),
