@@ -84,7 +84,7 @@ def test_averages_are_compared_over_the_same_actions(tmp_path):
     ("model", "changes", "verdict"),
     [
         ("hri", {"offset": 0.09}, "reproduced"),
-        ("hri", {"offset": 0.2}, "unexplained"),
+        ("hri", {"offset": 0.25}, "unexplained"),
         ("pgbig", {"offset": -5}, "explained"),
         ("hri", {"offset": 0.2, "weights": "trained here", "schedule": "paper"}, "reproduced"),
         ("hri", {"offset": 2, "weights": "trained here", "schedule": "paper"}, "unexplained"),

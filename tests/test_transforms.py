@@ -4,6 +4,7 @@ import torch
 from scipy.spatial.transform import Rotation
 
 from poseproof.data.skeleton import Skeleton
+from poseproof.data.skeletons import SKELETONS
 from poseproof.robustness import transforms
 from poseproof.robustness.conditions import Change
 from poseproof.training.augmentation import Augmentation
@@ -46,6 +47,14 @@ def test_rotation_matrices_equal_scipys():
 def test_half_a_turn_is_about_the_centroid_of_35_frames(window, up, signs):
     centre = window[:, -35:].mean((1, 2), keepdim=True)
     torch.testing.assert_close(swept(window, "rotate-y", 180, up), centre + (window - centre) * torch.tensor(signs))
+
+
+def test_the_centroid_counts_the_joints_as_they_are_scored(window):
+    modelled = window[:, -35:, :22]
+    stored = torch.cat([modelled, modelled[:, :, [9, 9, 14, 16, 19, 21]], 0 * modelled[:, :, :4]], dim=2)
+    centre = stored.mean((1, 2), keepdim=True)
+    found = transforms.changed(modelled, Change("rotate-y", 180), SKELETONS["h36m"], modelled)
+    torch.testing.assert_close(found, centre + (modelled - centre) * torch.tensor([-1, 1, -1]))
 
 
 def test_scale_is_about_the_origin(window):

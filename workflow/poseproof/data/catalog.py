@@ -131,7 +131,7 @@ DATASETS = {
         module="h36m",
         skeleton="h36m",
         folder="data/h36m",
-        suffixes=(".cdf", ".h5", ".txt", ".npz"),
+        suffixes=(".txt", ".cdf", ".h5", ".npz"),
         actions=H36M_ACTIONS,
         protocols={
             "windows256": "the customary 256 per action of subject 5",

@@ -15,10 +15,11 @@ from poseproof.report.tables import FIVE_HORIZONS, action_title, overall_means
 from poseproof.robustness.conditions import ATTACKS
 
 TRAINED_SHARE, ATTACKED_SHARE = 0.03, 0.01
+FORM_MM = 0.1  # by which a dataset's forms may differ
 MISPRINT = ("attacks-1", "stsgcn", "160")
 OVER_18_JOINTS = ("hri", "mma")  # in Table 4a
 TOLERANCES = (
-    "Given weights reproduce a row if every error is within the last printed digit, or within "
+    "Given weights reproduce a row if every error is within the last printed digit plus 0.1 mm, or within "
     f"{ATTACKED_SHARE:.0%} under attack. "
     f"Weights trained here do if the average is within {TRAINED_SHARE:.0%} in every column."
 )
@@ -96,7 +97,7 @@ def judge(
     ]
     share = TRAINED_SHARE if trained else ATTACKED_SHARE * bool(table.epsilon)
     largest = f"largest difference {number(judged.difference.abs().max(), '.2f')} mm"
-    if (judged.difference.abs() <= np.maximum(digit, share * judged.published.astype(float))).all():
+    if (judged.difference.abs() <= np.maximum(digit + FORM_MM, share * judged.published.astype(float))).all():
         return "reproduced", largest
     if causes:
         return "explained", f"{largest}; {causes[0].name} ({causes[0].evidence})"

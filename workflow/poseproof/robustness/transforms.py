@@ -17,24 +17,26 @@ def axis_index(axis: str, up: str) -> int:
     return AXES.index({"y": up, up: "y"}.get(axis, axis))
 
 
-def centroid(window: Tensor) -> Tensor:
-    return _reference(window).mean(1).mean(1)
+def centroid(window: Tensor, weights: Tensor | None = None) -> Tensor:
+    """With a scoring's `weights`, it is that of all scored joints: those that never move lie about the origin."""
+    joints = _reference(window).mean(1)
+    return joints.mean(1) if weights is None else weights @ joints
 
 
 def extent(window: Tensor) -> Tensor:
     return _reference(window).amax(1).amax(1) - _reference(window).amin(1).amin(1)
 
 
-def rotate(window: Tensor, degrees: Tensor) -> Tensor:
+def rotate(window: Tensor, degrees: Tensor, weights: Tensor | None = None) -> Tensor:
     """About the centroid. As in the papers, row vectors multiply the matrix of the rotation vector `degrees`."""
     matrix = rotation_matrix(torch.deg2rad(degrees))
-    centre = centroid(window)[:, None]
+    centre = centroid(window, weights)[:, None]
     return (window.flatten(1, 2) @ matrix).view(window.shape) + _per_joint(centre - centre @ matrix, window)
 
 
-def mirror(window: Tensor, signs: Tensor) -> Tensor:
+def mirror(window: Tensor, signs: Tensor, weights: Tensor | None = None) -> Tensor:
     """About the centroid, along the axes whose sign is -1."""
-    return scale(window, signs) + _per_joint(centroid(window) * (1 - signs), window)
+    return scale(window, signs) + _per_joint(centroid(window, weights) * (1 - signs), window)
 
 
 def scale(window: Tensor, factors: Tensor) -> Tensor:
@@ -72,15 +74,14 @@ def _partly(window: Tensor, change: Change, share: float, skeleton: Skeleton, no
     if change.method == "swap-sides":
         return window.lerp(window[:, :, skeleton.counterparts], share)
     kind, axis = change.method.split("-")
-    transform, neutral = {
-        "rotate": (rotate, 0),
-        "scale": (scale, 1),
-        "translate": (translate, 0),
-        "mirror": (mirror, 1),
-    }[kind]
+    neutral = float(kind in ("scale", "mirror"))
     setting = window.new_full((len(window), 3), neutral)
     setting[:, axis_index(axis, skeleton.up)] = neutral + share * ((-1 if kind == "mirror" else change.level) - neutral)
-    return transform(window, setting)
+    if kind in ("rotate", "mirror"):
+        return (rotate if kind == "rotate" else mirror)(
+            window, setting, window.new_tensor(skeleton.scorings[0].weights)
+        )
+    return (scale if kind == "scale" else translate)(window, setting)
 
 
 def _reference(window: Tensor) -> Tensor:
