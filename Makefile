@@ -4,7 +4,7 @@ ARGS ?=
 .PHONY: run test setup
 
 run: setup
-	.venv/bin/snakemake --cores all $(ARGS)
+	.venv/bin/snakemake --quiet rules --rerun-incomplete --cores all $(ARGS)
 
 test: setup
 	.venv/bin/ruff check .

@@ -104,6 +104,7 @@ class Audit(Section):
     added_mm: PositiveFloat = 50
     steps: PositiveInt = 40
     restarts: Annotated[int, Field(ge=0)] = 2
+    most_windows: PositiveInt = 1024
 
 
 class Experiments(Section):

@@ -134,8 +134,8 @@ class Plan:
     def auditing(self, dataset: str, model: str) -> dict[str, Any]:
         study = self.studies[dataset]
         assert study.audit
-        effort = study.audit.model_dump()
-        return {"model": model, "protocol": study.protocol, "every": study.perturb_every, "effort": effort}
+        choice = {"protocol": study.protocol, "every": study.perturb_every, "most": study.audit.most_windows}
+        return {"model": model, "choice": choice, "effort": study.audit.model_dump(exclude={"most_windows"})}
 
     def shown(self, dataset: str) -> list[Run]:
         """One run of each model, for the figures that show single windows."""

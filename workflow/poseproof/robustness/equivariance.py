@@ -36,8 +36,6 @@ class Equivariant(Forecaster):
         sides[len(names) // skeleton.people :] = 0
         self.register_buffer("sides", sides if sides.any() else torch.linspace(-1, 1, len(names)), persistent=False)
         self.register_buffer("up", torch.eye(3)[AXES.index(skeleton.up)], persistent=False)
-        if isinstance(epoch := getattr(inner, "epoch", None), Tensor):
-            self.register_buffer("epoch", epoch, persistent=False)
 
     def frame(self, pose: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The centre [N, 1, 3], the axes as columns [N, 3, 3], and the size [N, 1, 1] of a pose [N, J, 3]."""

@@ -1,5 +1,6 @@
 """Audit one model, and keep its worst L∞ attack for the others to be tried on."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,19 @@ from poseproof.arrays import read_arrays, save_arrays
 from poseproof.data.clips import Clips
 from poseproof.data.windows import Windows
 from poseproof.devices import claim_device
+from poseproof.models.contract import Forecaster
 from poseproof.models.storing import load_stored
 from poseproof.records import write_findings
 from poseproof.robustness.auditing import Effort, audited_batches
+
+
+def subject(
+    clips: Path, model: str, weights: Path | None, device: str, protocol: str, every: int, most: int
+) -> tuple[Forecaster, Windows]:
+    """The model, and the evenly spaced windows that it is audited on."""
+    data, place = Clips.load(clips, ["test"]), claim_device(device)
+    windows = Windows.cut(data, "test", protocol).to(place)
+    return load_stored(model, weights, data.skeleton).to(place), windows[:: max(every, math.ceil(len(windows) / most))]
 
 
 def run(
@@ -23,16 +34,11 @@ def run(
     scratch: Path,
     device: str,
     model: str,
-    protocol: str,
-    every: int,
+    choice: Mapping[str, Any],
     effort: Mapping[str, Any],
     weights: Path | None = None,
 ) -> None:
-    data, place = Clips.load(clips, ["test"]), claim_device(device)
-    network, windows = (
-        load_stored(model, weights, data.skeleton).to(place),
-        Windows.cut(data, "test", protocol)[::every],
-    )
+    network, windows = subject(clips, model, weights, device, **choice)
     rows, moves, done = [], [], 0
     while (page := scratch / f"{done:09}.safetensors").exists():
         print(f"Resuming after {page}.")
@@ -41,7 +47,7 @@ def run(
         moves.append(arrays["offsets"])
         done += len(moves[-1])
     for found, moved in audited_batches(
-        network, windows.to(place), Effort(**effort), f"auditing {model} on {data.dataset}", done
+        network, windows, Effort(**effort), f"auditing {model} on {windows.source.dataset}", done
     ):
         save_arrays(scratch / f"{done:09}.safetensors", "audit", {"offsets": moved}, {"rows": found.to_dict("list")})
         rows.append(found)

@@ -11,7 +11,7 @@ from poseproof.data.windows import Windows
 from poseproof.devices import Captured, full_precision, keep_freed_memory
 from poseproof.metrics import mpjpe
 from poseproof.models.contract import Forecaster, checked_forecast, frames_read
-from poseproof.models.registry import named
+from poseproof.models.registry import DEFENCES, named
 from poseproof.training.augmentation import Augmentation
 from poseproof.training.recipe import Recipe
 
@@ -27,6 +27,7 @@ class Trainer:
         self.batch = min(recipe.batch, len(windows))
         self.steps_per_epoch = min(len(windows) // self.batch, recipe.epoch_steps or len(windows))
         self.steps_done = 0
+        self.epochs = [value for name, value in model.named_buffers() if name.split(".")[-1] == "epoch"]  # for a loss
         self.augment = Augmentation(recipe.augment, windows.skeleton, device)
         self.rate = torch.tensor(recipe.rate, device=device)
         self.optimiser = torch.optim.Adam(
@@ -43,7 +44,7 @@ class Trainer:
     def step(self) -> Tensor:
         """One update on the next batch. Returns its loss, on the device."""
         self.rate.fill_(self.recipe.rate_at(self.steps_done, self.steps_per_epoch))
-        if isinstance(epoch := getattr(self.model, "epoch", None), Tensor):  # for a loss that follows a schedule
+        for epoch in self.epochs:
             epoch.fill_(self.steps_done // self.steps_per_epoch)
         rows = self._rows(*divmod(self.steps_done, self.steps_per_epoch))
         self.steps_done += 1
@@ -54,9 +55,7 @@ class Trainer:
         if not (epsilon := self.recipe.adversarial_epsilon):
             return history
         # By name, so that the attack's code counts only for the models that are trained on it.
-        return named("robustness.adversarial:perturbed")(
-            self.model, history, future, epsilon, self.windows.skeleton.up, share
-        )
+        return named(DEFENCES["adversarial"])(self.model, history, future, epsilon, self.windows.skeleton.up, share)
 
     def loss(self, rows: Tensor) -> Tensor:
         sizes = [self.windows.history_frames, self.windows.future_frames]
