@@ -129,7 +129,7 @@ def claims_table(results: Results) -> Table:
         pd.DataFrame(facts["grouping"]).T.reindex(columns=list(MEASURES)),
         pd.DataFrame(facts["likeness"]).T,
     )
-    better = (grouping.loc["importances"] - grouping.loc["poses"]) * [1, 1, 1, -1] > 0
+    better = (grouping.T.importances - grouping.T.poses).to_numpy() * [1, 1, 1, -1] > 0
     first = (
         f"better on {better.sum()} of {len(better)} measures"
         if grouping.notna().all(axis=None)
@@ -138,7 +138,7 @@ def claims_table(results: Results) -> Table:
     held = (likeness.iloc[:-1] >= HOLDS) & (likeness.iloc[:-1] > likeness.iloc[-1])
     second = f"true of {held.sum(axis=None)} of {held.size} maps and transformations"
     claims = (
-        f"Do importances group actions better than poses do? {_answer(better.to_numpy())} {first}",
+        f"Do importances group actions better than poses do? {_answer(better)} {first}",
         f"Do the maps hold under rotation and scale? {_answer(held.to_numpy())} {second}",
     )
     blocks = [

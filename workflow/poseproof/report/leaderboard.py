@@ -9,7 +9,7 @@ from poseproof.records import read_facts, read_records
 from poseproof.report.curves import ERROR, plot_panels
 from poseproof.report.layout import Block, Table, column, in_blocks, prose
 from poseproof.report.results import Results
-from poseproof.robustness.findings import flags, mean_over_actions, summarised
+from poseproof.robustness.findings import by_budget, flags, mean_over_actions, summarised
 
 THREATS = {"linf": "L∞", "l2": "L2", "plausible": "Plausible", "rigid": "Rigid", "steering": "Steering"}
 FAULTS = {
@@ -81,7 +81,7 @@ def leaderboard(results: Results) -> Table:
 
 def transfer_table(results: Results) -> Table:
     audits, effort, note = _read(results)
-    errors = pd.DataFrame({model: mean_over_actions(rows)["transfer"] for model, rows in audits.items()}).T
+    errors = pd.DataFrame({model: by_budget(rows, "transfer") for model, rows in audits.items()}).T
     groups = {results.titles[source]: [column("", errors[source], ranked=False)] for source in map(str, errors)}
     caption = (
         f"MPJPE in mm of each row's model under the worst L∞ attack on each column's, at ε = {effort['epsilon']:g}."
@@ -96,7 +96,7 @@ def transfer_table(results: Results) -> Table:
 
 def budget_curves(results: Results) -> Figure:
     audits, _, note = _read(results)
-    curves = {model: mean_over_actions(rows)["curve"].rename(float) for model, rows in audits.items()}
+    curves = {model: by_budget(rows, "curve").rename(float) for model, rows in audits.items()}
     figure, panels = plot_panels(results, {"": curves}, f"PGD from the clean window, without restarts. {note}")
     lowest, highest = (pick(pick(curve) for curve in curves.values()) for pick in (min, max))
     panels[""].set(

@@ -59,7 +59,7 @@ def compare(results: Results, table: Any, model: str) -> pd.DataFrame:
         printed.loc[OVERALL] = [number(mean, f".{printed_digits + 1}f") for mean in means]
     cells = pd.DataFrame(
         [
-            (action, column, ours.loc[action, column], text)
+            (action, column, ours[str(column)][action], text)
             for action in [*actions, OVERALL]
             for column, text in printed.loc[action].items()
             if text

@@ -34,7 +34,7 @@ def escape(value: object) -> str:
 def _character(character: str) -> str:
     if character in SYMBOLS or (character.isascii() and character.isprintable()):
         return SYMBOLS.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(marks) == 1 and marks[0] in ACCENTS:
         return f"\\{ACCENTS[marks[0]]}{{{letter}}}"
     return f"(U+{ord(character):04X})"

@@ -68,7 +68,7 @@ class Condition:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Condition":
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
-        return cls(**_tuples(fields) | {"change": fields["change"] and Change(**_tuples(fields["change"]))})
+        return cls(**_tuples({**fields, "change": fields["change"] and Change(**_tuples(fields["change"]))}))
 
 
 def _tuples(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,10 @@ def mean_over_actions(rows: pd.DataFrame) -> "pd.Series[float]":
     )
 
 
+def by_budget(rows: pd.DataFrame, threat: str) -> "pd.Series[float]":
+    return mean_over_actions(rows[rows.threat == threat]).droplevel("threat")
+
+
 def summarised(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each threat. Whatever another attack found within the L∞ budget counts toward that threat too."""
     within = rows[rows.threat.isin(["linf", "plausible", "steering", "transfer"])]
@@ -24,7 +28,7 @@ def summarised(rows: pd.DataFrame) -> pd.DataFrame:
     table = means.rename("worst_mm").reset_index()
     table = table[~table.threat.str.contains("/") & ~table.threat.isin(["clean", "curve"])].reset_index(drop=True)
     table.loc[table.threat == "linf", "worst_mm"] = linf
-    table.insert(2, "clean_mm", means["clean"].iloc[0])
+    table.insert(2, "clean_mm", by_budget(rows, "clean").iloc[0])
     table.loc[table.threat == "smallest", "size_mm"] = rows[rows.threat == "smallest/size"].value.median()
     table.loc[table.threat == "steering", "progress"] = rows[rows.threat == "steering/progress"].value.median()
     return table
@@ -41,7 +45,7 @@ def flags(rows: pd.DataFrame) -> Iterator[str]:
     ):
         if threat in values and values[threat].groupby("window").max().mean() > MARGIN * by_gradient.mean():
             yield f"{name} beats the gradient attacks"
-    curve = mean_over_actions(rows)["curve"].to_numpy()
+    curve = by_budget(rows, "curve").to_numpy()
     if (curve[:-1] > MARGIN * curve[1:]).any():
         yield "a larger budget does less harm"
     if (values["check/gradient"] == 0).mean() > FEW:
