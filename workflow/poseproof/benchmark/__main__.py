@@ -18,7 +18,7 @@ from poseproof.errors import PoseproofError
 from poseproof.models.registry import MODELS
 from poseproof.robustness.conditions import ATTACKS
 
-CALLS = ("forecast", "frozen-forecast", "evaluate", "train", *ATTACKS, "rotation-sweep", "mu-sweep")
+CALLS = ("forecast", "frozen-forecast", "evaluate", "train", *ATTACKS, "rotation-sweep", "mu-sweep", "pgd", "worst")
 FORECASTERS = [name for name, info in MODELS.items() if info.datasets and (info.recipes or not info.has_weights)]
 COLUMNS = ("work", "subject", "batch", "ms", "peak_mb", "peer_ms", "ratio")
 FIRST_BATCH = (
@@ -31,7 +31,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m poseproof.benchmark", description="Print time and peak memory as CSV.")
     add = parser.add_argument
     works = ["prepare", *CALLS, "workflow"]
-    add("--work", nargs="+", choices=works, default=works[:-2], help="default: all but mu-sweep and workflow")
+    add("--work", nargs="+", choices=works, default=works[:-4], help="default: all up to rotation-sweep")
     add("--models", nargs="+", choices=FORECASTERS, default=FORECASTERS, metavar="MODEL", help="default: all")
     add("--batch", nargs="+", type=int, default=[1, 32, 256], help="windows per call; default: 1 32 256")
     add("--skeleton", choices=SKELETONS, default="h36m", help="fixes the number of joints")

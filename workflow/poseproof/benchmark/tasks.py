@@ -20,6 +20,7 @@ from poseproof.metrics import mpjpe
 from poseproof.models.contract import Forecaster, frames_read
 from poseproof.models.registry import model_info
 from poseproof.models.storing import build_model
+from poseproof.robustness.calls import METHODS
 from poseproof.robustness.conditions import ATTACKS, Condition
 from poseproof.training.trainer import Trainer, training_windows
 
@@ -60,7 +61,7 @@ def our_task(work: str, name: str, windows: Windows, clips: Clips, device: torch
         return trainer_for(model, clips, len(windows), device).step
     settle(model, Windows.cut(clips, "train").to(device))
     history, future = windows.history, windows.future
-    if work in ATTACKS:
+    if work in METHODS:
         return partial(poseproof.attack, model, history, future, work)
     if work == "evaluate":
         return partial(poseproof.evaluate, model, windows)
