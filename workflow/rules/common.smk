@@ -57,12 +57,14 @@ def network_threads(wildcards):
 
 
 if workflow.is_main_process:
-    forced = workflow.dag_settings
-    if forced and (forced.forceall or forced.forcerun or forced.forcetargets):
-        os.environ[RECOMPUTE] = "1"
     print(plan.announcement(), file=sys.stderr)
     if not REPORT.endswith(".pdf"):
         print("There will be no results/report.pdf: install pdflatex (TeX Live) for it.", file=sys.stderr)
+
+
+onstart:
+    if workflow.dag_settings.forceall or workflow.dag_settings.forcerun or workflow.dag_settings.forcetargets:
+        os.environ[RECOMPUTE] = "1"
 
 
 onerror:
