@@ -36,7 +36,9 @@ def angle_changes(window: Array) -> Array:
 
 
 def correlation(first: Array, second: Array) -> float:
-    """Pearson's r between each window's two maps, averaged over the windows."""
+    """Pearson's r between each window's two maps, averaged over the windows. NaN if a map is always constant."""
+    if not first.any() or not second.any():
+        return float("nan")
     a, b = (unit((x - x.mean((1, 2), keepdims=True)).reshape(len(x), -1)) for x in (first, second))
     return float((a * b).sum(1).mean())
 

@@ -21,7 +21,7 @@ from poseproof.models.contract import Forecaster, frames_read
 from poseproof.models.registry import model_info
 from poseproof.models.storing import build_model
 from poseproof.robustness.calls import METHODS
-from poseproof.robustness.conditions import ATTACKS, Condition
+from poseproof.robustness.conditions import Condition
 from poseproof.training.trainer import Trainer, training_windows
 
 Task = Callable[[], object]

@@ -86,9 +86,7 @@ _CIST = {
     for width, datasets in ((8, _ATTACKED), (16, _ALL), (32, _ALL), (64, _ATTACKED))
 }
 
-_PLAIN = ModelInfo(
-    "Hardened, trained without attacks", "hardened:Hardened", (), RECIPES["hardened"], defences=("equivariant",)
-)
+_PLAIN = ModelInfo("Hardened (plain)", "hardened:Hardened", (), RECIPES["hardened"], defences=("equivariant",))
 
 MODELS = Registry(
     {

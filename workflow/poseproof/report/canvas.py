@@ -24,8 +24,8 @@ def canvas(height_inches: float, note: str) -> tuple[Figure, SubFigure]:
 
 
 def colour(index: int) -> Any:
-    """Ten strong colours, then their pale twins."""
-    return colormaps["tab20"](2 * index % 20 + index // 10 % 2)
+    """Nine strong colours, then their pale twins. Grey is the baselines'."""
+    return colormaps["tab20"](2 * (0, 1, 2, 3, 4, 5, 6, 8, 9)[index % 9] + index // 9 % 2)
 
 
 def line_style(model: str) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from poseproof.constants import OVERALL
+from poseproof.models.registry import MODELS
 from poseproof.records import TRACES, read_facts, read_records
 from poseproof.report.canvas import canvas, line_style
 from poseproof.report.results import Results
@@ -84,8 +85,8 @@ def rotation_and_noise(results: Results) -> Figure:
 
 def shift_figure(results: Results) -> Figure:
     epsilon, traces = max(results.epsilons), dict[tuple[str, str], dict[str, list[Any]]]()
-    for path in (path for path in results.files if read_facts(path)["family"] == "attacks"):
-        model = read_facts(path)["model"]
+    files = {path: facts["model"] for path in results.files if (facts := read_facts(path))["family"] == "attacks"}
+    for path, model in ({p: m for p, m in files.items() if MODELS[m].has_weights} or files).items():
         for rows in read_records(path, traces=True):
             rows = rows[rows[TRACES[0]].notna() & (rows.level.isna() | np.isclose(rows.level, epsilon))]
             for method, own in rows.groupby("method", sort=False):
@@ -93,12 +94,19 @@ def shift_figure(results: Results) -> Figure:
                     traces.setdefault((kind, method), {}).setdefault(model, []).append(np.stack(own[kind]))
     panels = {
         key: {
-            model: pd.Series(np.vstack(own).mean(0), range(-own[0].shape[1], 0)) for model, own in traces[key].items()
+            model: pd.Series(np.vstack(own).mean(0), range(-own[0].shape[1], 0)).replace(0, np.nan)
+            for model, own in traces[key].items()
         }
         for key in sorted(traces, key=lambda key: TRACES.index(key[0]))
     }
-    rows = results.summary[results.summary.method.isin(ATTACKS)]
-    figure, drawn = plot_panels(results, panels, f"ε = {epsilon:g}. {results.note(rows)}", columns=len(panels) // 2)
+    rows = results.summary[results.summary.method.isin(ATTACKS) & np.isclose(results.summary.level, epsilon)]
+    rows = rows if len(rows) else results.summary[results.summary.method.isin(ATTACKS)]
+    figure, drawn = plot_panels(
+        results,
+        panels,
+        f"ε = {epsilon:g}; a frame that never moves is left out. {results.note(rows)}",
+        columns=len(panels) // 2,
+    )
     for i, ((kind, method), axes) in enumerate(drawn.items()):
         axes.set(
             title=ATTACKS[method] if kind == TRACES[0] else "", xlabel="Observed frame" if kind == TRACES[1] else ""

@@ -92,7 +92,8 @@ def _maps(results: Results, rows: dict[str, tuple[str, str]], angles: bool) -> F
             first = -REFERENCE_FRAMES if kind == "encoder_frame" else 0
             low, high = first - 0.5, first + len(values) - 0.5
             image = axes.imshow(values, vmin=0, vmax=1, extent=(low, high, high, low))
-            axes.set_title(f"{heading}\n{values.mean():.2f} ± {values.std():.2f}", fontsize=7, pad=2)
+            summary = f"{values.mean():.2f} ± {values.std():.2f}" if values.any() else "constant"
+            axes.set_title(f"{heading}\n{summary}", fontsize=7, pad=2)
         if angles:
             values = arrays[f"angles/{action}"].T
             extent = (0.5 - REFERENCE_FRAMES, FUTURE_FRAMES - 1.5, len(values) - 0.5, -0.5)
@@ -136,10 +137,10 @@ def claims_table(results: Results) -> Table:
         else "not measurable on one action"
     )
     held = (likeness.iloc[:-1] >= HOLDS) & (likeness.iloc[:-1] > likeness.iloc[-1])
-    second = f"true of {held.sum(axis=None)} of {held.size} maps and transformations"
+    second = f"true of {held.sum(axis=None)} of {likeness.iloc[:-1].notna().sum(axis=None)} maps and transformations"
     claims = (
         f"Do importances group actions better than poses do? {_answer(better)} {first}",
-        f"Do the maps hold under rotation and scale? {_answer(held.to_numpy())} {second}",
+        f"Do the maps hold under rotation and scale? {_answer(held.to_numpy()[likeness.iloc[:-1].notna()])} {second}",
     )
     blocks = [
         Block(
@@ -159,7 +160,8 @@ def claims_table(results: Results) -> Table:
         "Centroids come from one half of each action's time and are tried on the other. "
         "The ratio is of the distance to "
         "the own centroid over that to the others; it is better when lower, the other measures when higher. "
-        f"A map holds if its correlation with the recorded window's is at least {HOLDS} and above another window's."
+        f"A map holds if its correlation with the recorded window's is at least {HOLDS} and above another window's. "
+        "One that training has made constant is left blank."
     )
     values = [
         t.rename_axis("row").melt(ignore_index=False, var_name="measure").assign(claim=c)

@@ -105,9 +105,9 @@ def attacked_poses(results: Results) -> Figure:
 
 
 def best_and_worst(results: Results) -> Figure:
-    """Of CIST-GCN M32, as in its paper, or else of the last model."""
+    """Of CIST-GCN M32, as in its paper, or else of another CIST-GCN, or of the last model."""
     illustrations = results.arrays("illustration")
-    model = "cistgcn-m32" if "cistgcn-m32" in illustrations else list(illustrations)[-1]
+    model = max(reversed(illustrations), key=lambda model: (model == "cistgcn-m32", model.startswith("cistgcn")))
     arrays, facts = illustrations[model]
     rows = {action: [arrays[f"{action}, {rank}"] for rank in ("best", "worst")] for action in facts["actions"]}
     about = f"{results.titles[model]}, among up to 512 windows of each action."

@@ -99,10 +99,10 @@ def judge(
     largest = f"largest difference {number(judged.difference.abs().max(), '.2f')} mm"
     if (judged.difference.abs() <= np.maximum(digit + FORM_MM, share * judged.published.astype(float))).all():
         return "reproduced", largest
-    if causes:
-        return "explained", f"{largest}; {causes[0].name} ({causes[0].evidence})"
     if trained and row.schedule != "paper":
         return "not comparable", f"{largest}; trained for {facts['steps']:,} steps, not on the paper's schedule"
+    if causes:
+        return "explained", f"{largest}; {causes[0].name} ({causes[0].evidence})"
     return "unexplained", largest
 
 

@@ -52,6 +52,7 @@ def _perturbed(corner: str, means: pd.DataFrame, names: "pd.Series[str]") -> lis
 
 def attack_table(results: Results) -> Table:
     rows = results.summary[results.summary.method.isin(ATTACKS) & (results.summary.variant == "")]
+    rows = rows[rows.level.isna() | rows.level.round(10).isin([round(epsilon, 10) for epsilon in results.epsilons])]
     blocks, values = [], []
     for epsilon in results.epsilons:
         means = overall_means(rows[rows.level.isna() | ((rows.level / epsilon - 1).abs() < 1e-9)], "method")
