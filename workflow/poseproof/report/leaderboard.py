@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from poseproof.records import read_facts, read_records
 from poseproof.report.curves import ERROR, plot_panels
-from poseproof.report.layout import Block, Table, column, in_blocks, prose
+from poseproof.report.layout import Block, Table, column, prose
 from poseproof.report.results import Results
 from poseproof.robustness.findings import by_budget, flags, mean_over_actions, summarised
 
@@ -82,16 +82,16 @@ def leaderboard(results: Results) -> Table:
 def transfer_table(results: Results) -> Table:
     audits, effort, note = _read(results)
     errors = pd.DataFrame({model: by_budget(rows, "transfer") for model, rows in audits.items()}).T
-    groups = {results.titles[source]: [column("", errors[source], ranked=False)] for source in map(str, errors)}
+    columns = [column(results.titles[source], errors[source], ranked=False) for source in map(str, errors)]
+    titles = [results.titles[model] for model in errors.index]
+    blocks = [Block("", titles, {"": columns[i : i + 7]}) for i in range(0, len(columns), 7)]
     caption = (
         f"MPJPE in mm of each row's model under the worst L∞ attack on each column's, at ε = {effort['epsilon']:g}."
     )
     values = (
         errors.rename_axis("model").melt(ignore_index=False, var_name="source", value_name="mpjpe_mm").reset_index()
     )
-    return Table(
-        f"{caption} {note}", in_blocks("", [results.titles[m] for m in errors.index], groups, columns=7), values
-    )
+    return Table(f"{caption} {note}", blocks, values)
 
 
 def budget_curves(results: Results) -> Figure:
