@@ -71,6 +71,12 @@ def test_pgd_finds_the_optima_of_a_linear_model(linear):
     )
 
 
+def test_pgd_also_moves_a_joint_that_is_forecast_exactly(sample):
+    moved = attack(load_model("zero-velocity"), sample.history, sample.future, "pgd", epsilon_mm=10, **QUICK)
+    assert not sample.history[:, :, 0].any()
+    assert (moved[:, -1, 0].abs() == 10).all()
+
+
 def test_the_smallest_perturbation_of_a_linear_model(linear):
     model, history, future, _ = linear
     moved = attack(model, history, future, "smallest", added_mm=50)

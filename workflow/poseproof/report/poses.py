@@ -16,7 +16,7 @@ from poseproof.report.layout import number
 from poseproof.report.results import Results
 
 VIEW = np.radians(50)
-TALLEST_INCHES = 9.2
+TALLEST_INCHES = 10
 
 
 def flattened(scene: Array, skeleton: Skeleton) -> Array:
@@ -45,8 +45,10 @@ def _strips(
     bones, frames = np.array(skeleton.bones), [ms // 40 - 1 for ms in shown_ms]
     truths = [parts(flattened(scene, skeleton))[1] for scenes in rows.values() for scene in scenes]
     width, height = 1.1 * np.max([np.ptp(truth, axis=(0, 1)) for truth in truths], axis=0)
-    width = max(width, 0.4 * height)
-    row_inches = (WIDTH_INCHES - 1.2) / len(columns) / (len(frames) + 1) * height / width + 0.22
+    pose_inches = (WIDTH_INCHES - 1.2) / len(columns) / (len(frames) + 1)
+    # With many rows the page's height limits the poses, and they spread out to fill its width.
+    width = max(width, 0.4 * height, height * pose_inches / max((TALLEST_INCHES - 0.55) / len(rows) - 0.22, 0.1))
+    row_inches = pose_inches * height / width + 0.22
     note = (
         f"{about} Grey is the last observed pose, solid blue the truth, dashed red the forecast; "
         "each strip has its MPJPE."

@@ -19,6 +19,7 @@ from poseproof.robustness.threats import Threat, lengths, per_window
 MOMENTUM = 0.5
 SHRINK, GROW = 0.8, 1.1
 SEARCH_ROUNDS = 4
+NUDGE = 1e-4
 
 
 class Objective:
@@ -107,7 +108,10 @@ def pgd(objective: Objective, threat: Threat, steps: int, restarts: int, sign: i
     def score(settings: Tensor) -> Tensor:
         return sign * objective(*threat.apply(settings))
 
-    ends = (climb(objective, threat, draws(threat, start) * bool(start), steps, sign) for start in range(restarts + 1))
+    # A joint that is forecast exactly, like a centred root, has no gradient until it is nudged.
+    stuck = objective.gradient(threat, 0 * draws(threat, 0))[1] == 0
+    starts = [NUDGE * stuck * draws(threat, 0), *(draws(threat, 1 + seed) for seed in range(restarts))]
+    ends = (climb(objective, threat, start, steps, sign) for start in starts)
     return worst_of((settings for last, worst in ends for settings in (worst.value, last)), score).value
 
 
