@@ -42,6 +42,12 @@ def test_the_optimum_of_a_linear_model_is_found(method):
     torch.testing.assert_close(errors(model, attack(model, history, future, method, epsilon_mm=15), future), worst)
 
 
+def test_the_budget_follows_the_skeletons_up_axis():
+    history, future = torch.rand(1, 10, 36, 3) * torch.tensor([1, 10, 1000]), torch.zeros(1, 25, 36, 3)
+    moved = attack(load_model("zero-velocity", skeleton="expi"), history, future, "fgsm")
+    assert (moved - history).abs().max() == pytest.approx(10, rel=0.02)
+
+
 def test_deepfool_takes_the_authors_step():
     model, history, future = Linear(), torch.randn(3, 10, 4, 3).double(), torch.randn(3, 25, 4, 3).double()
     forecast = model(history.requires_grad_())

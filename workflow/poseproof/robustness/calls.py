@@ -13,7 +13,7 @@ from poseproof.constants import FUTURE_FRAMES
 from poseproof.data.skeleton import AXES
 from poseproof.devices import batch_rows
 from poseproof.errors import PoseproofError, require_known
-from poseproof.models.contract import frames_read, frozen, placement
+from poseproof.models.contract import Forecaster, frames_read, frozen, placement
 from poseproof.robustness.attacks import Attacker, movable
 from poseproof.robustness.conditions import ATTACKS, Condition
 from poseproof.robustness.ensemble import MEMBERS, RESTARTS, STEPS, attacked
@@ -36,7 +36,7 @@ def attack(
     restarts: int = RESTARTS,
     added_mm: float = 50,
     momentum: float = Condition.momentum,
-    up: str = "y",
+    up: str | None = None,
     joints: Sequence[int | str] | None = None,
     frames: Sequence[int] | None = None,
     weights: Tensor | ArrayLike | None = None,
@@ -45,13 +45,15 @@ def attack(
 
     "fgsm", "ifgsm", "mifgsm", "pgd", "square" (queries only), "random" and "worst" (the worst of all these in each
     window) move no coordinate by more than `epsilon_mm`, or `epsilon` (default 0.01) times the window's height along
-    `up`. "steer" uses that budget to bring the forecast toward `future` instead. "deepfool" has no budget, and
+    `up`, which is that of the model's skeleton, or else y.
+    "steer" uses that budget to bring the forecast toward `future` instead. "deepfool" has no budget, and
     "smallest" finds the shortest change that adds `added_mm` to the error. Only the given `joints` and `frames` move.
     `weights` [J] weigh the joints' errors: equally by default. The model is left as it was.
     """
     history, future = torch.as_tensor(history).detach(), torch.as_tensor(future).detach()
     steps = (Condition.steps if method in ATTACKS else STEPS) if steps is None else steps
     condition = _condition(method, epsilon, epsilon_mm, steps, momentum)
+    up = up or (model.skeleton.up if isinstance(model, Forecaster) else "y")
     require_known("up axis", up, AXES)
     _check_windows(history, future)
     device, dtype = placement(model, history)
