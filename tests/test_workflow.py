@@ -9,7 +9,7 @@ import fakes
 import kit
 import poseproof
 from poseproof.report.items import ITEMS
-from runner import results, snakemake
+from runner import NOTHING_PERTURBED, results, snakemake
 
 SMALL = {
     "models": ["zero-velocity", "stsgcn", "cistgcn-m8"],
@@ -52,12 +52,7 @@ def test_bad_input_stops_the_run_and_leaves_results_alone(tmp_path):
     torch.save(kit.stand_in("stsgcn"), tmp_path / "mine.pth")
     skipped = ["S[16-9]*"]
     h36m = {"actions": ["posing"], "skip_takes": skipped, "models": ["stsgcn"], "weights": {"stsgcn": "mine.pth"}}
-    config = {
-        "attacks": None,
-        "sweeps": None,
-        "glitches": None,
-        "datasets": {"sample": {"enabled": False}, "h36m": h36m},
-    }
+    config = NOTHING_PERTURBED | {"datasets": {"sample": {"enabled": False}, "h36m": h36m}}
     snakemake(tmp_path, config, "results/summary.csv")
     before = results(tmp_path)
     assert set(pd.read_csv(tmp_path / "results/summary.csv").coverage) == {"partial"}
