@@ -4,7 +4,7 @@ ARGS ?=
 .PHONY: run test setup
 
 run: setup
-	.venv/bin/snakemake --quiet rules --rerun-incomplete --cores all $(ARGS)
+	.venv/bin/poseproof run $(ARGS)
 
 test: setup
 	.venv/bin/ruff check .

@@ -38,3 +38,7 @@ datasets:
   #   path: data/h36m
   #   actions: [walking, eating]
   #   weights: {stsgcn: train}
+  # lab: {path: data/lab, units: cm, up: y}   # your own recordings: docs/recordings.md
+
+# forecasters:                                # your own networks: docs/forecaster.md
+#   mine: {factory: "my_model.py:build", units: m, history_frames: 10}

@@ -3,6 +3,7 @@ channels: [conda-forge]
 dependencies:
   - python=3.13
   - pytorch=2.10
+  - c3d>=0.6
   - cdflib>=1.3
   - h5py>=3.11
   - jinja2>=3.1
@@ -11,6 +12,7 @@ dependencies:
   - pandas>=2.2
   - pooch>=1.8
   - pyarrow>=17
+  - pydantic>=2.8
   - safetensors>=0.4
   - scikit-learn>=1.5
   - scipy>=1.14

@@ -87,7 +87,7 @@ def test_the_smallest_perturbation_of_a_linear_model(linear):
 
 def test_a_plausible_perturbation_keeps_bones_and_is_smooth(sample):
     history, parents = sample.history.double(), sample.skeleton.parents
-    threat = Plausible(history, sample.future, torch.full((len(history),), 15.0).double(), parents)
+    threat = Plausible(history, sample.future, torch.full((len(history),), 15.0).double(), sample.skeleton)
     moved, _ = threat.apply(torch.randn(len(history), *threat.shape).sign().double())
     child, parent = range(1, len(parents)), list(parents[1:])
     lengths = [(x[:, :, child] - x[:, :, parent]).norm(dim=-1) for x in (history, moved)]

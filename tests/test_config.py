@@ -22,7 +22,7 @@ def runs(plan, dataset):
 def test_the_shipped_config_states_the_defaults():
     shipped = yaml.safe_load(SHIPPED.read_text())
     assert read_config(shipped) == Config()
-    assert set(shipped) == set(Config.model_fields) - {"glitches"}
+    assert set(shipped) == set(Config.model_fields) - {"glitches", "forecasters", "conda_env"}
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def settings(model, steps):
 def start(model, steps, **options):
     """The training job as a rule runs it, saving its state many times a second."""
     text = json.dumps(settings(model, steps) | {"code": ""})
-    line = [sys.executable, PROJECT / "workflow/job.py", "log", text, "cpu", "train", "clips=clips"]
+    line = [sys.executable, "-P", PROJECT / "workflow/poseproof/job.py", "log", text, "cpu", "train", "clips=clips"]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "POSEPROOF_SAVE_SECONDS": "0.1"}
     return subprocess.Popen(
         [*line, "--", "weights=weights.safetensors", "losses=losses.csv"], env=environment, **options

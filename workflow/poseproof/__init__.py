@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from poseproof.errors import PoseproofError
 
 if TYPE_CHECKING:
-    from poseproof.data.loading import load_windows
+    from poseproof.data.loading import load_recordings, load_windows
     from poseproof.data.readers import read_motion
     from poseproof.evaluation import evaluate
     from poseproof.explaining import explain
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from poseproof.robustness.calls import attack
     from poseproof.robustness.equivariance import Equivariant
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Equivariant",
     "PoseproofError",
@@ -29,6 +29,7 @@ __all__ = [
     "explain",
     "frozen",
     "load_model",
+    "load_recordings",
     "load_windows",
     "read_motion",
 ]
@@ -41,6 +42,7 @@ _HOMES = {
     "explain": "explaining",
     "frozen": "models.contract",
     "load_model": "models.loading",
+    "load_recordings": "data.loading",
     "load_windows": "data.loading",
     "read_motion": "data.readers",
 }

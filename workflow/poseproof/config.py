@@ -1,65 +1,38 @@
 """The workflow's settings, their defaults, and the messages for a wrong one. The Snakefile reads it."""
 
-from collections.abc import Collection, Mapping
-from typing import Annotated, Any, Literal, TypeVar
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    PositiveInt,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
-from poseproof.data.catalog import DATASETS
-from poseproof.errors import PoseproofError, require_known
-from poseproof.models.registry import MODELS
+from poseproof.data.catalog import DATASETS, OWN, described
+from poseproof.data.own.settings import Reading
+from poseproof.errors import PoseproofError, naming, require_known, unknown
+from poseproof.models.own.settings import Own
+from poseproof.models.registry import MODELS, with_own
 from poseproof.robustness.conditions import ATTACKS, CHANGES, SWEEPS, Condition
+from poseproof.settings import Section, Several, one_of, validated
 from poseproof.training.recipe import SCHEDULES
 
-T = TypeVar("T")
-S = TypeVar("S", bound="Section")
+# With the markers of the usual gait and CMU sets.
+ARMS = "*shoulder* *elbow* *arm* *wrist* *hand* *thumb* *finger* ?sho ?upa ?elb ?frm ?fra ?wr[ab] ?fin"
+LEGS = "*leg* *knee* *ankle* *heel* *foot* *toe* *thigh* *shin* *calf* ?thi ?kne ?shn ?tib ?ank ?hee ?mt[15]"
+TAKEN = (*DATASETS, OWN, "logs", "reference", "jobs", "downloads", "gpus")  # folders in results/ and cache/
 
 
-def _one_of(kind: str, known: Collection[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        require_known(kind, name, known)
-        return name
-
-    return AfterValidator(check)
-
-
-Several = Annotated[
-    list[T],
-    BeforeValidator(lambda value: [value] if isinstance(value, str | int | float) else value),
-    AfterValidator(lambda values: list(dict.fromkeys(values))),
-]
-"""A list without repeats. One value may stand without brackets."""
-
-Model = Annotated[str, _one_of("model", MODELS)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            raise PoseproofError(f"is {given!r}, but must hold keys, such as: {', '.join(cls.model_fields)}.")
-        for key in given:
-            require_known("key", key, cls.model_fields)
-        return given
+def _new_name(name: str, taken: tuple[str, ...] = tuple(MODELS)) -> str:
+    """It names folders, wildcards and table rows."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", name):
+        raise PoseproofError(f"the name {name!r} must start with a letter and hold up to 40 letters, digits, - and _.")
+    if name.lower() in (*taken, "na", "nan", "null", "none", "true", "false"):
+        raise PoseproofError(f"the name {name!r} is taken. Choose another.")
+    return name
 
 
 class Transformation(Section):
-    change: Annotated[str, _one_of("change", CHANGES)]
+    change: Annotated[str, one_of("change", CHANGES)]
     level: float = 1
 
 
@@ -84,7 +57,7 @@ class Variant(Section):
 
 
 class Attacks(Section):
-    methods: Annotated[Several[Annotated[str, _one_of("attack", ATTACKS)]], Field(min_length=1)] = list(ATTACKS)
+    methods: Annotated[Several[Annotated[str, one_of("attack", ATTACKS)]], Field(min_length=1)] = list(ATTACKS)
     epsilons: Annotated[Several[PositiveFloat], Field(min_length=1)] = [0.001, 0.01]
     fgsm_curve: Several[PositiveFloat] = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1]
     steps: PositiveInt = Condition.steps
@@ -92,8 +65,8 @@ class Attacks(Section):
     mu_epsilons: Several[PositiveFloat] = [0.001, 0.01, 0.1]
     variants: dict[str, Variant | None] | None = {
         "last frame": Variant(frames=[-1]),
-        "arms": Variant(joints=["*shoulder*", "*elbow*", "*arm*", "*wrist*", "*hand*", "*thumb*", "*finger*"]),
-        "legs": Variant(joints=["*leg*", "*knee*", "*ankle*", "*heel*", "*foot*", "*toe*"]),
+        "arms": Variant(joints=ARMS.split()),
+        "legs": Variant(joints=LEGS.split()),
         "turned 240°": Variant(after=Transformation(change="rotate-y", level=240)),
     }
 
@@ -110,13 +83,13 @@ class Audit(Section):
 class Experiments(Section):
     """What may be set for all datasets, or for one."""
 
-    models: Annotated[Several[Model], Field(min_length=1)] | None = None
-    schedule: Annotated[str, _one_of("schedule", SCHEDULES)] = "paper"
+    models: Annotated[Several[str], Field(min_length=1)] | None = None
+    schedule: Annotated[str, one_of("schedule", SCHEDULES)] = "paper"
     training_steps: PositiveInt | None = None
     perturb_every: PositiveInt = 1
     attacks: Attacks | None = Attacks()
     audit: Audit | None = Audit()
-    sweeps: dict[Annotated[str, _one_of("sweep", SWEEPS)], tuple[float, float] | None] | None = {
+    sweeps: dict[Annotated[str, one_of("sweep", SWEEPS)], tuple[float, float] | None] | None = {
         "rotate-y": (0, 360),
         "scale-y": (0.7, 1.3),
         "scale-x": (0.7, 1.3),
@@ -144,14 +117,24 @@ class Study(Experiments):
     actions: Annotated[Several[str], Field(min_length=1)] | None = None
     skip_takes: Several[str] = []
     protocol: str | None = None
-    weights: dict[Model, str | dict[str, str]] = {}
+    weights: dict[str, str | dict[str, str]] = {}
+
+
+class OwnStudy(Study, Reading):
+    """All that is done on a user's recordings."""
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Reading.model_fields))
 
 
 class Config(Experiments):
     version: Literal[1] = 1
-    device: Annotated[str, _one_of("device", ("auto", "cpu", "cuda"))] = "auto"
+    device: Annotated[str, one_of("device", ("auto", "cpu", "cuda"))] = "auto"
     seeds: Annotated[Several[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)] = [0]
-    datasets: dict[Annotated[str, _one_of("dataset", DATASETS)], dict[str, Any] | None] = {
+    conda_env: str | None = None
+    forecasters: dict[Annotated[str, AfterValidator(_new_name)], Own] | None = None
+    datasets: dict[str, dict[str, Any] | None] = {
         "sample": {
             "schedule": "sample",
             "perturb_every": 8,
@@ -161,41 +144,41 @@ class Config(Experiments):
         }
     }
 
+    def own(self, model: str) -> Own | None:
+        """How a user's forecaster is declared; None for a built-in one."""
+        return (self.forecasters or {}).get(model.partition("+")[0])
+
     def study(self, dataset: str) -> Study:
-        """The general settings, overridden by the dataset's own."""
+        """The general settings, overridden by the dataset's own. Any other name with a path is a user's dataset."""
         general = self.model_dump(include=set(Experiments.model_fields))
         own = self.datasets.get(dataset) or {}
         if general["audit"] is None and own.get("audit") == Config().datasets["sample"]["audit"]:  # type: ignore[index]
             own = own | {"audit": None}  # the sample's lighter effort does not turn the audit back on
-        study = _validated(Study, _merged(general, own), "datasets", dataset)
-        info = DATASETS[dataset]
-        try:
-            for action in study.actions or ():
+        if dataset not in DATASETS and (dataset.lower() in DATASETS or not own.get("path")):
+            raise PoseproofError(f"config: datasets: {unknown('dataset', dataset, DATASETS)} Your own needs a path.")
+        study = validated(Study if dataset in DATASETS else OwnStudy, _merged(general, own), "datasets", dataset)
+        info, models = described(dataset), with_own(self.forecasters or ())
+        with naming("config: models"):
+            for model in self.models or ():
+                require_known("model", model, models)
+        with naming(f"config: datasets.{dataset}"):
+            if dataset not in DATASETS:
+                _new_name(dataset, TAKEN)
+            for model in (*(study.models or ()), *study.weights):
+                require_known("model", model, models)
+            for action in (study.actions or ()) if info.actions else ():
                 require_known("action", action, info.actions)
             study.protocol = study.protocol or next(iter(info.protocols))
             require_known("protocol", study.protocol, info.protocols)
-        except PoseproofError as error:
-            raise PoseproofError(f"config: datasets.{dataset}: {error}") from None
         return study
 
 
 def read_config(given: Mapping[str, Any]) -> Config:
     """The defaults, with whatever `given` changes."""
-    return _validated(Config, _merged(Config().model_dump(), given))
+    return validated(Config, _merged(Config().model_dump(), given))
 
 
 def _merged(base: Any, changes: Any) -> Any:
     if not isinstance(base, Mapping) or not isinstance(changes, Mapping):
         return changes
     return {**base, **{key: _merged(base.get(key), value) for key, value in changes.items()}}
-
-
-def _validated(section: type[S], given: Any, *where: str) -> S:
-    try:
-        return section.model_validate(given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(part for part in (*where, *fault["loc"]) if isinstance(part, str) and part != "[key]")
-        ours = fault.get("ctx", {}).get("error")
-        message = ours or f"{fault['msg']}, but it is {fault['input']!r}. See docs/configuration.md."
-        raise PoseproofError(f"config: {key}: {message}" if key else f"config: {message}") from None

@@ -9,11 +9,20 @@ HISTORY_FRAMES = 50
 REFERENCE_FRAMES = 10
 """The last observed frames that fix a window's height, centroid and extent, whatever the model reads."""
 
+WORKING_FPS = 25
+"""The rate that users' recordings are brought to."""
+
+LONGEST_GAP_S = 0.2
+"""A joint that is missing for no longer is filled in."""
+
 HORIZONS_MS = tuple(40 * frame for frame in range(1, FUTURE_FRAMES + 1))
 """What tables call each target frame."""
 
 METRE = 1000
 """In mm, the unit of all positions."""
+
+BASELINE = "zero-velocity"
+"""The forecaster that every other must beat."""
 
 OVERALL = "all"
 """The action that stands for the unweighted mean over actions."""

@@ -75,6 +75,10 @@ def full_precision() -> Iterator[None]:
         convolutions.fp32_precision = before
 
 
+def captured_for(model: torch.nn.Module, step: Step) -> Step:
+    return Captured(step) if getattr(model, "capturable", False) else step
+
+
 class Captured:
     """A step that is replayed as a CUDA graph once it has run a few times on inputs of one shape.
 

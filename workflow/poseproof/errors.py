@@ -27,6 +27,15 @@ def listing(names: Collection[object], most: int = 12) -> str:
 
 
 @contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the file or setting at fault before the message of a user's mistake."""
+    try:
+        yield
+    except PoseproofError as error:
+        raise PoseproofError(f"{source}: {error}") from error
+
+
+@contextmanager
 def reading(source: object, what: str, advice: str = "It may be cut off or damaged: copy it again.") -> Iterator[None]:
     """Blame `source` for whatever goes wrong while it is parsed. Parsers raise all kinds of exceptions."""
     try:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from poseproof.config import Attacks, Study
-from poseproof.data.catalog import DATASETS
+from poseproof.data.catalog import described
 from poseproof.report.items import ITEMS
 from poseproof.robustness.conditions import BUDGETED, CLEAN, Change, Condition
 
@@ -29,7 +29,7 @@ def families(dataset: str, study: Study) -> dict[str, list[Condition]]:
         if glitch:
             change = Change(glitch.change, glitch.level, glitch.frames, glitch.ramp, glitch.keep)
             perturbed["sweeps"].append(Condition("glitch", variant=name, change=change))
-    compared = "common" in DATASETS[dataset].protocols and any(dataset in item.numbers for item in ITEMS.values())
+    compared = "common" in described(dataset).protocols and any(dataset in item.numbers for item in ITEMS.values())
     clean = {"clean": [CLEAN]} | ({"published": [CLEAN]} if compared else {})
     return clean | {family: [CLEAN, *conditions] for family, conditions in perturbed.items() if conditions}
 

@@ -16,6 +16,7 @@ from poseproof.devices import batch_rows
 from poseproof.errors import PoseproofError
 from poseproof.models.cistgcn.network import CISTGCN
 from poseproof.models.contract import frozen, placement
+from poseproof.robustness.equivariance import Following
 
 # Named for what is mixed. The authors' "spatial" branch is `frame` in the encoder, and `joint` in the output block.
 AXES = {
@@ -38,6 +39,8 @@ def explain(model: nn.Module, history: Tensor | ArrayLike) -> xr.Dataset:
     Frame 0 is the first target, so the observed frames are -10 to -1. A window takes about 240 kB on 22 joints.
     """
     history = torch.as_tensor(history)
+    if isinstance(model, Following):
+        return explain(model.inner, model.canonical(history[:, -model.history_frames :].to(model.up)))
     if not isinstance(model, CISTGCN) or not len(history):
         raise PoseproofError(
             f"explain needs a CIST-GCN and windows, but got {type(model).__name__} and {len(history)}."

@@ -13,7 +13,7 @@ from poseproof.errors import PoseproofError
 
 PathLike = str | os.PathLike[str]
 
-FORMATS = {"clips": 1, "weights": 1, "records": 1, "illustration": 1, "interpretation": 1, "resume": 1, "audit": 1}
+FORMATS = {"clips": 2, "weights": 2, "records": 1, "illustration": 1, "interpretation": 1, "resume": 1, "audit": 1}
 STAMP = "poseproof"
 
 

@@ -1,57 +1,73 @@
 """From the config to what the workflow runs, and to the settings that each job is given. The Snakefile reads it."""
 
+import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from poseproof.config import Study, read_config
+from poseproof.config import Attacks, OwnStudy, Study, read_config
+from poseproof.data import catalog
 from poseproof.data.catalog import DATASETS
 from poseproof.data.selection import Selection
 from poseproof.data.skeletons import SKELETONS
-from poseproof.errors import PoseproofError
+from poseproof.errors import PoseproofError, naming
 from poseproof.experiments import families
 from poseproof.fingerprint import fingerprint
+from poseproof.models import registry
+from poseproof.models.own.source import source_fingerprint
 from poseproof.models.published import PINNED
-from poseproof.models.registry import DEFENCES, MODELS
+from poseproof.models.registry import DEFENCES, FOLLOWING
 from poseproof.report.items import ITEMS
 from poseproof.robustness.conditions import ATTACKS, BUDGETED, SWEEPS, Condition
 from poseproof.runs import DOWNLOADS, IMPORTED, PLACED, UNTRAINED, Run, home_of, runs_on
 
 WEIGHTS = "results/{dataset}/models/{model}/seed{seed}/weights.safetensors"
 
-
 COSTLY = ("train", "measure", "illustrate", "interpret", "audit", "transfer")
 # A costly job takes from these tables only what its settings and its own roots already say.
-TABLES = ("MODELS", "DATASETS")
-
-
-def code_of(stage: str, dataset: str | None = None, model: str | None = None, item: str | None = None, **_: str) -> str:
-    """The fingerprint of a job's code, with the modules that it imports by name."""
-    roots = [f"stages.{stage}:run"]
-    if model:
-        roots += [f"models.{MODELS[model].factory}", *(DEFENCES[defence] for defence in MODELS[model].defences)]
-    if item:
-        roots.append(f"report.{ITEMS[item].maker}")
-    elif dataset:
-        roots.append(f"data.{DATASETS[dataset].module}:{'read' if stage == 'prepare' else 'targets'}")
-    return fingerprint(*roots, opaque=TABLES if stage in COSTLY else ())
+TABLES = ("MODELS", "OWN_MODEL", "DATASETS")
 
 
 class Plan:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.config = read_config(settings)
         self.wanting: dict[str, list[str]] = {}  # what is left out, under the advice that adds it
-        studies = {dataset: self.config.study(dataset) for dataset in DATASETS}
+        studies = {dataset: self.config.study(dataset) for dataset in {**DATASETS, **self.config.datasets}}
         self.studies = {dataset: study for dataset, study in studies.items() if self._joins(dataset, study)}
         self.runs = [
             run for dataset in self.studies for run in runs_on(dataset, self.config, self.studies, self.wanting)
         ]
         if not self.studies:
             raise PoseproofError("config: no dataset is left to run on. Enable one under datasets.")
+        for name, own in (self.config.forecasters or {}).items():
+            with naming(f"config: forecasters.{name}.factory"):
+                source_fingerprint(own.factory)
+
+    def job(self, stage: str, dataset: str = "", model: str = "", item: str = "", **_: str) -> dict[str, Any]:
+        """What any job is given: the fingerprint of its code, and how to build a user's forecaster."""
+        roots, study, own = [f"stages.{stage}:run"], self.studies.get(dataset), self.config.own(model)
+        if model:
+            info = registry.described(model)
+            roots += [f"models.{info.factory}", *(DEFENCES[defence] for defence in info.defences)]
+            roots += [FOLLOWING] if isinstance(study, OwnStudy) else []
+        if item:
+            roots.append(f"report.{ITEMS[item].maker}")
+        elif dataset:
+            roots.append(f"data.{catalog.described(dataset).module}:{'read' if stage == 'prepare' else 'targets'}")
+        code = fingerprint(*roots, opaque=TABLES if stage in COSTLY else ())
+        if stage == "prepare" and isinstance(study, OwnStudy):
+            code += self._inventory(dataset)
+        return {"code": code + source_fingerprint(own.factory), "own": own.building} if own else {"code": code}
+
+    def _inventory(self, dataset: str) -> str:
+        """Snakemake would miss a recording that an older file replaces, and takes braces in names for wildcards."""
+        files = catalog.described(dataset).files(Path(self.studies[dataset].path or "").expanduser())
+        entries = [(str(file), (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+        return hashlib.sha256(ascii(entries).encode()).hexdigest()[:16]
 
     def _joins(self, dataset: str, study: Study) -> bool:
-        info = DATASETS[dataset]
+        info = catalog.described(dataset)
         path = Path(study.path or info.folder).expanduser()
         if study.enabled is False:
             return False
@@ -71,10 +87,13 @@ class Plan:
         raise PoseproofError(f"{dataset}/{model}/{weights} is not part of this config. Check models and seeds.")
 
     def _downloads(self, dataset: str) -> bool:
-        return not self.studies[dataset].path and not Path(DATASETS[dataset].folder).exists()
+        return not self.studies[dataset].path and not Path(catalog.described(dataset).folder).exists()
 
     def raw_files(self, dataset: str) -> list[Path]:
-        info, study = DATASETS[dataset], self.studies[dataset]
+        """What `prepare` waits for. For a user's recordings, that is the given weights, which may fix the joints."""
+        info, study = catalog.described(dataset), self.studies[dataset]
+        if isinstance(study, OwnStudy):
+            return [file for run in self.runs if run.dataset == dataset for file in run.files.values()]
         if not self._downloads(dataset):
             return info.files(Path(study.path or info.folder).expanduser())
         wants = Selection(dataset, study.actions or info.actions, skip_takes=study.skip_takes).wants
@@ -84,13 +103,16 @@ class Plan:
     def preparation(self, dataset: str) -> dict[str, Any]:
         study = self.studies[dataset]
         path = str(DOWNLOADS / dataset) if self._downloads(dataset) else study.path
-        return {"dataset": dataset, "path": path, "actions": study.actions, "skip_takes": study.skip_takes}
+        common = {"dataset": dataset, "path": path, "actions": study.actions, "skip_takes": study.skip_takes}
+        if isinstance(study, OwnStudy):
+            return common | {"reading": study.reading, "weights": list(map(str, self.raw_files(dataset)))}
+        return common
 
     def download(self, file: str) -> dict[str, Any]:
         if file in PINNED:
             return asdict(PINNED[file]) | {"by_hand": str(PLACED / file)}
         dataset, _, inside = file.partition("/")
-        pinned = DATASETS[dataset].downloads()[inside.removesuffix(".txt")]
+        pinned = catalog.described(dataset).downloads()[inside.removesuffix(".txt")]
         return asdict(pinned) | {"by_hand": str(DOWNLOADS / file)}
 
     def importing(self, dataset: str, model: str) -> dict[str, Any]:
@@ -99,12 +121,16 @@ class Plan:
 
     def needs(self, dataset: str) -> dict[str, Any]:
         trains = any(home_of(run.dataset) == dataset and run.trained for run in self.runs)
-        joints = [c.joints for c in self.experiments(dataset).get("attacks", ()) if c.joints]
-        splits = DATASETS[dataset].splits if trains else ["test"]
+        usual = [variant.joints for variant in (Attacks().variants or {}).values() if variant]  # need not apply
+        attacks = self.experiments(dataset).get("attacks", ())
+        joints = [c.joints for c in attacks if c.joints and list(c.joints) not in usual]
+        splits = catalog.described(dataset).splits if trains else ["test"]
         return {"splits": splits, "protocol": self.studies[dataset].protocol, "joints": joints}
 
     def training(self, dataset: str, model: str, seed: int) -> dict[str, Any]:
-        study, info, skeleton = self.studies[dataset], MODELS[model], DATASETS[dataset].skeleton
+        study, info, skeleton = self.studies[dataset], registry.described(model), catalog.described(dataset).skeleton
+        changes = own.training.model_dump(exclude_none=True) if (own := self.config.own(model)) else {}
+        steps = changes.pop("steps", study.training_steps)
         return {
             "model": model,
             "options": info.options_for(skeleton, study.schedule),
@@ -114,8 +140,8 @@ class Plan:
             },
             "seed": seed,
             "schedule": study.schedule,
-            "length_changed": study.training_steps is not None,
-            "recipe": asdict(info.recipe_for(skeleton, study.schedule).lasting(study.training_steps)),
+            "length_changed": steps is not None,
+            "recipe": asdict(replace(info.recipe_for(skeleton, study.schedule), **changes).lasting(steps)),
         }
 
     def experiments(self, dataset: str) -> dict[str, list[Condition]]:
@@ -143,15 +169,13 @@ class Plan:
 
     def interpreted(self, dataset: str) -> Run | None:
         """The CIST-GCN whose inner values are drawn: M32, as in its paper, if it runs."""
-        runs = [
-            run for run in self.shown(dataset) if run.model.startswith("cistgcn") and "equivariant" not in run.model
-        ]
+        runs = [run for run in self.shown(dataset) if registry.described(run.model).explainable]
         return min(runs, key=lambda run: "m32" not in run.model, default=None)
 
     def items(self, dataset: str, kind: str) -> list[str]:
         """The tables or figures that this dataset's experiments allow."""
         conditions = [condition for family in self.experiments(dataset).values() for condition in family]
-        skeleton = SKELETONS.get(DATASETS[dataset].skeleton or "")
+        skeleton = SKELETONS.get(catalog.described(dataset).skeleton or "")
         offers = {"", *self.experiments(dataset), *(c.method for c in conditions)}
         offers |= {"variants" for c in conditions if c.joints or c.frames or (c.change and c.method in ATTACKS)}
         offers |= {"budgets" for c in conditions if c.method in BUDGETED} | {
@@ -184,7 +208,7 @@ class Plan:
         for dataset, study in self.studies.items():
             partial = " (partial)" if study.actions or study.skip_takes else ""
             lines.append(
-                f"  {DATASETS[dataset].title}{partial}: "
+                f"  {catalog.described(dataset).title}{partial}: "
                 f"{', '.join([*self.experiments(dataset), *['audit'] * bool(study.audit)])}"
             )
             labels = {"seed": f"trained, {study.schedule} schedule", IMPORTED: "given weights", UNTRAINED: "baselines"}

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from poseproof.config import Config, Study
-from poseproof.data.catalog import DATASETS
+from poseproof.constants import BASELINE
+from poseproof.data.catalog import DATASETS, OWN, described
 from poseproof.data.skeletons import SKELETONS
 from poseproof.errors import PoseproofError
+from poseproof.models.own.settings import AS_BUILT, TRAIN
 from poseproof.models.published import CHECKPOINTS, MAIN, Checkpoint
-from poseproof.models.registry import MODELS
+from poseproof.models.registry import with_own
 
 PLACED = Path("data/checkpoints")
 DOWNLOADS = Path("cache/downloads")
@@ -33,28 +35,36 @@ class Run:
 
 def home_of(dataset: str) -> str:
     """The dataset on which the weights that it tests are trained."""
-    return DATASETS[dataset].trained_on or dataset
+    return described(dataset).trained_on or dataset
 
 
 def runs_on(dataset: str, config: Config, studies: Mapping[str, Study], wanting: dict[str, list[str]]) -> Iterator[Run]:
     """Adds to `wanting`, under the advice that would help, each model that lacks what it would best be given."""
     study, home, setting = studies[dataset], home_of(dataset), f"config: datasets.{dataset}"
     choices = config.study(home).weights | study.weights
-    models = study.models or [name for name, info in MODELS.items() if dataset in info.datasets or name in choices]
-    models = list(dict.fromkeys([*models, *["zero-velocity"] * bool(study.audit)]))  # the line to beat
+    known, kind = with_own(config.forecasters or ()), dataset if dataset in DATASETS else OWN
+    models = study.models or [name for name, info in known.items() if kind in info.datasets or name in choices]
+    models = list(dict.fromkeys([*models, *[BASELINE] * bool(study.audit)]))
+    for name, own in (config.forecasters or {}).items():
+        choices = ({name: own.weights} if own.weights != TRAIN else {}) | choices
+        if all(model.partition("+")[0] != name for model in models):
+            wanting.setdefault(f"add it to the models of {dataset}", []).append(name)
     for model in study.weights:
-        if model not in models or not MODELS[model].has_weights:
+        if model not in models or not known[model].has_weights:
             reason = "has no weights" if model in models else "is not among the models"
             raise PoseproofError(f"{setting}.weights: {model} {reason}. Remove it there.")
     for model in models:
-        info, choice, published = MODELS[model], choices.get(model), CHECKPOINTS.get((model, home), {})
-        skeleton = SKELETONS.get(DATASETS[dataset].skeleton or "")
+        info, choice, published = known[model], choices.get(model), CHECKPOINTS.get((model, home), {})
+        skeleton = SKELETONS.get(described(dataset).skeleton or "")
         if info.people and info.people != (skeleton.people if skeleton else 1):
             raise PoseproofError(f"{setting}.models: {model} needs {info.people} people. List the models without it.")
         if not info.has_weights:
             yield Run(dataset, model, UNTRAINED)
-        elif choice not in (None, "train"):
-            yield Run(dataset, model, IMPORTED, _given(f"{setting}.weights.{model}", choice))
+        elif choice == AS_BUILT and config.own(model):
+            yield Run(dataset, model, IMPORTED)
+        elif choice not in (None, TRAIN):
+            key = f"{setting}.weights.{model}" if model in study.weights else f"config: the weights of {model}"
+            yield Run(dataset, model, IMPORTED, _given(key, choice))
         elif published and not choice and all(map(_source, published.values())):
             files = {part: source for part, checkpoint in published.items() if (source := _source(checkpoint))}
             yield Run(dataset, model, IMPORTED, files, {p: c.pinned.hash for p, c in published.items() if c.pinned})
@@ -65,7 +75,7 @@ def runs_on(dataset: str, config: Config, studies: Mapping[str, Study], wanting:
             if info.recipes and home in studies:
                 yield from (Run(dataset, model, f"seed{seed}") for seed in config.seeds)
             elif info.recipes:
-                advice = f"add {DATASETS[home].title} to train on"
+                advice = f"add {described(home).title} to train on"
             if (study.models or choice) and not (info.recipes and home in studies):
                 advice = advice or "it stands for published weights; name their file under weights, or leave it out"
                 raise PoseproofError(f"{setting}.models: {model} has no weights: {advice}.")

@@ -7,10 +7,11 @@ import time
 
 sys.path.insert(0, str(Path(workflow.basedir, "workflow")))
 
-from poseproof.data.catalog import DATASETS
+import poseproof
+from poseproof.data.catalog import described
 from poseproof.errors import PoseproofError
 from poseproof.jobs import RECOMPUTE
-from poseproof.plan import WEIGHTS, Plan, code_of
+from poseproof.plan import WEIGHTS, Plan
 from poseproof.report.items import ITEMS, heading
 from poseproof.runs import IMPORTED, UNTRAINED, home_of
 
@@ -22,19 +23,20 @@ except PoseproofError as error:
 STARTED = time.time()
 CLIPS = "cache/{dataset}/clips.safetensors"
 IMPORTED_WEIGHTS = "cache/{dataset}/imported/{model}.safetensors"
+VETTED = "cache/{dataset}/vetted/{model}.txt"
 CHECKED = "cache/checked.txt"
 RUN = "results/{dataset}/models/{model}/{weights}"
 ILLUSTRATION = RUN + "/illustration.safetensors"
 INTERPRETATION = RUN + "/interpretation.safetensors"
 REPORT = "results/report.pdf" if shutil.which("pdflatex") else "results/report.tex"
 
-ENVIRONMENT = str(Path(workflow.basedir, "envs", "poseproof.yaml"))
+ENVIRONMENT = str(Path(plan.config.conda_env or f"{workflow.basedir}/envs/poseproof.yaml").expanduser().absolute())
 USES_CONDA = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
 PYTHON = "python" if USES_CONDA else sys.executable
-SCRIPT = str(Path(workflow.basedir, "workflow", "job.py"))
+SCRIPT = str(Path(poseproof.__file__).with_name("job.py"))
 DEVICE = plan.config.device  # not a parameter, so that changing it reruns nothing
 # A costly job names its outputs after "--", and is then keyed to its inputs' content: see poseproof/jobs.py.
-JOB = "{PYTHON:q} {SCRIPT:q} {log[0]:q} {params.settings:q} {DEVICE} "
+JOB = "{PYTHON:q} -P {SCRIPT:q} {log[0]:q} {params.settings:q} {DEVICE} "
 
 
 wildcard_constraints:
@@ -48,7 +50,7 @@ wildcard_constraints:
 
 def settings(stage, of):
     """A job's settings and the fingerprint of its code, as one parameter. Snakemake reruns the job when it changes."""
-    return lambda w: json.dumps(of(w) | {"code": code_of(stage, **w)})
+    return lambda w: json.dumps(of(w) | plan.job(stage, **w))
 
 
 def network_threads(wildcards):

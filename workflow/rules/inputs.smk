@@ -48,18 +48,35 @@ rule import_weights:
         JOB + "import_weights clips={input.clips:q} weights={output:q}"
 
 
-def imported_weights(wildcards):
-    """With --keep-going, one model's bad checkpoint must not hold up the others."""
+rule vet:
+    input:
+        CLIPS,
+    output:
+        VETTED,
+    log:
+        "results/logs/vet/{dataset}.{model}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        settings=settings("vet", lambda w: {"model": w.model}),
+    shell:
+        JOB + "vet clips={input:q} passed={output:q}"
+
+
+def given_models(wildcards):
+    """With --keep-going, one model's bad checkpoint or code must not hold up the others."""
     if workflow.execution_settings and workflow.execution_settings.keep_going:
         return []
-    return [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED]
+    imported = [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED]
+    own = [run for run in plan.runs if run.trained and plan.config.own(run.model)]
+    return imported + [VETTED.format(dataset=home_of(run.dataset), model=run.model) for run in own]
 
 
 # Every job that writes a result waits for this one, through an ancient() input that reruns nothing.
 rule check:
     input:
         expand(CLIPS, dataset=plan.studies),
-        imported_weights,
+        given_models,
     output:
         CHECKED,
     log:

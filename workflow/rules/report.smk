@@ -30,7 +30,7 @@ def item_params(stage):
     return {
         "settings": settings(stage, lambda w: plan.item(w.dataset, w.item) | {"files": item_files(w)}),
         "heading": lambda w: heading(w.dataset, w.item),
-        "dataset": lambda w: DATASETS[w.dataset].title,
+        "dataset": lambda w: described(w.dataset).title,
     }
 
 

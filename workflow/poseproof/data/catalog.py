@@ -11,6 +11,7 @@ from poseproof.errors import require_known
 from poseproof.files import Pinned
 
 SPLITS = ("train", "validation", "test")
+OWN = "own"  # stands for any dataset of a user's recordings
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2")
 
 
@@ -183,6 +184,24 @@ DATASETS = {
         downloads=_cmu_downloads,
     ),
 }
+
+
+OWN_DATASET = DatasetInfo(
+    title="",
+    module="sample",  # for its windows; `own.folder` reads the files
+    skeleton=None,
+    folder="",
+    suffixes=(".bvh", ".c3d", ".npz", ".csv", ".tsv", ".npy"),
+    actions=(),
+    protocols={"all": "all those of the test recordings"},
+    credit="the user's own recordings.",
+    obtain="put the recordings there",
+)
+
+
+def described(name: str) -> DatasetInfo:
+    """Of a name that has been checked: a built-in dataset's, or that of a user's recordings."""
+    return DATASETS.get(name) or replace(OWN_DATASET, title=name)
 
 
 def dataset_info(name: str) -> DatasetInfo:

@@ -1,5 +1,6 @@
 """A prepared dataset: each clip's frames, stored once."""
 
+import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from poseproof.arrays import read_arrays, save_arrays
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, REFERENCE_FRAMES
-from poseproof.data.catalog import SPLITS, dataset_info
+from poseproof.data.catalog import SPLITS, described
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
 from poseproof.errors import PoseproofError, require_known
@@ -24,6 +25,7 @@ class Clip:
     positions: Array
     fps: float = 25
     lead_in: int = 0
+    source: str = ""  # for a user's recording, its file's digest
 
     def targets(self, history: int, future: int, stride: int = 1) -> Array:
         """The first target frame of every `stride`-th window that fits."""
@@ -61,17 +63,28 @@ class Clips:
     omitted: Sequence[str]
     notes: Sequence[str]
 
+    @classmethod
+    def of(
+        cls, dataset: str, skeleton: Skeleton, clips: Sequence[Clip], omitted: Sequence[str], notes: Sequence[str]
+    ) -> "Clips":
+        digest = hashlib.sha256()
+        for clip in clips:
+            digest.update(f"{clip.name} {clip.split}".encode())
+            digest.update(clip.positions.tobytes())
+        return cls(dataset, skeleton, clips, digest.hexdigest()[:16], omitted, notes)
+
     def targets(
         self, split: str, protocol: str, history: int = HISTORY_FRAMES, future: int = FUTURE_FRAMES
     ) -> list[Array]:
         """The first target frames of the windows that the dataset prescribes, for each clip of a split."""
-        info = dataset_info(self.dataset)
+        info = described(self.dataset)
         require_known(f"{self.dataset} protocol", protocol, info.protocols)
         clips = [clip for clip in self.clips if clip.split == split]
         targets: list[Array] = info.reader().targets(clips, split, protocol, history, future)
         if not sum(map(len, targets)):
             raise PoseproofError(
-                f"{self.dataset} has no {split} window of {history + future} frames. Check actions and skip_takes."
+                f"{self.dataset} has no {split} window of {history + future} frames. "
+                "Check actions and skip_takes, or, for your own recordings, test and validation."
             )
         return targets
 

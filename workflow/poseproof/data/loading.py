@@ -1,12 +1,19 @@
-"""`load_windows`: from raw files straight to windows."""
+"""`load_windows` and `load_recordings`: from raw files straight to windows."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from poseproof.constants import HISTORY_FRAMES
+from poseproof.data.catalog import SPLITS
+from poseproof.data.own.folder import read_folder
+from poseproof.data.own.settings import Reading
 from poseproof.data.preparing import prepare
+from poseproof.data.skeleton import Skeleton
 from poseproof.data.windows import Windows
-from poseproof.errors import PoseproofError
+from poseproof.errors import PoseproofError, require_known
 from poseproof.files import PathLike
+from poseproof.settings import validated
 
 
 def load_windows(
@@ -27,6 +34,22 @@ def load_windows(
         raise PoseproofError(f"history_frames is {history_frames}; it must be at least 1.")
     clips = prepare(dataset, path, [split], _listed(actions or ()), _listed(skip_takes))
     return Windows.cut(clips, split, protocol, history_frames)
+
+
+def load_recordings(folder: PathLike, model: object = None, *, split: str | None = None, **settings: Any) -> Windows:
+    """The windows of a folder of recordings: all of them, or one split's.
+
+    `settings` are the keys of docs/recordings.md. With a `model` of poseproof's, its joints are found by name and
+    centred as in its training. What was filled, cut or left out is in `.source.notes`.
+    """
+    actions, skip_takes = (_listed(settings.pop(key, ())) for key in ("actions", "skip_takes"))
+    require_known("split", split or "test", SPLITS)
+    like = getattr(model, "skeleton", None)
+    like = like if isinstance(like, Skeleton) and like.joints else None
+    reading = validated(Reading, settings, source="")
+    reading = reading if split else reading.unsplit
+    clips = read_folder("recordings", Path(folder).expanduser(), reading, actions, skip_takes, like)
+    return Windows.cut(clips, split or "test")
 
 
 def _listed(names: Sequence[str]) -> Sequence[str]:

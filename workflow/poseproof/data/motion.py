@@ -1,11 +1,13 @@
-"""One recording in memory."""
+"""One recording in memory, as its file holds it and as poseproof works with it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
+from poseproof.data.conventions import TO_Y_UP, millimetres, up_axis
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
 
@@ -24,14 +26,21 @@ class Motion:
 
         ratio = Fraction(fps / self.fps).limit_denominator(1000)
         frames = math.floor((len(self.positions) - 1) * ratio) + 1
-        mean = self.positions.mean(0)
-        moving = resample_poly(self.positions - mean, ratio.numerator, ratio.denominator, padtype="antireflect")  # type: ignore[call-overload]
-        return replace(self, positions=(moving[:frames] + mean).astype(np.float32), fps=fps)
+        if ratio == 1 or frames == 1:
+            return replace(self, positions=self.positions[:frames], fps=fps)
+
+        def filtered(values: Array) -> Array:
+            return resample_poly(values, ratio.numerator, ratio.denominator, padtype="antireflect")[:frames]  # type: ignore[call-overload]
+
+        # The filter's gain differs a little from frame to frame, which would shake a body far from the origin.
+        gain = filtered(np.ones((len(self.positions), 1)))
+        joints = [filtered(joint.astype(float)) / gain for joint in self.positions.swapaxes(0, 1)]
+        return replace(self, positions=np.stack(joints, axis=1, dtype=np.float32), fps=fps)
 
 
 @dataclass(frozen=True)
 class Recorded:
-    """What a file holds, in its own units and axes. None marks what it does not state."""
+    """What a file holds, in its own units and axes. None marks what it does not state, and NaN a gap."""
 
     positions: Array
     joints: tuple[str, ...] | None = None
@@ -39,3 +48,26 @@ class Recorded:
     fps: float | None = None
     units: str | float | None = None
     up: str | None = None
+    notes: Sequence[str] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.joints or tuple(f"joint{j}" for j in range(self.positions.shape[1]))
+
+    @property
+    def turn(self) -> Array:
+        """The matrix that takes its row vectors to mm with y up."""
+        assert self.units is not None
+        assert self.up is not None
+        order, signs = TO_Y_UP[up_axis(self.up)]
+        return np.eye(3)[:, order] * signs * millimetres(self.units)
+
+    def restored(self, positions: Array) -> Array:
+        """From mm with y up, back to the file's own units and axes."""
+        return positions @ np.linalg.inv(self.turn)
+
+    def motion(self, name: str) -> Motion:
+        assert self.fps is not None
+        flat = self.positions.reshape(-1, 3) @ self.turn.astype(self.positions.dtype)
+        positions = flat.astype(np.float32, copy=False).reshape(self.positions.shape)
+        return Motion(positions, self.fps, Skeleton(name, self.names, self.parents))

@@ -1,6 +1,5 @@
 """From a dataset's raw files to its clips."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,8 +29,4 @@ def prepare(
     selection = Selection(dataset, actions or info.actions, splits or info.splits, skip_takes)
     skeleton, clips, notes = info.reader().read(folder, selection)
     omitted = [action for action in info.actions if actions and action not in actions] + list(skip_takes)
-    digest = hashlib.sha256()
-    for clip in clips:
-        digest.update(f"{clip.name} {clip.split}".encode())
-        digest.update(clip.positions.tobytes())
-    return Clips(dataset, skeleton, clips, digest.hexdigest()[:16], omitted, notes)
+    return Clips.of(dataset, skeleton, clips, omitted, notes)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from poseproof.constants import HISTORY_FRAMES
+from poseproof.constants import HISTORY_FRAMES, WORKING_FPS
 from poseproof.data.catalog import DATASETS
 from poseproof.data.clips import Clip
 from poseproof.data.kinematics import Array
@@ -21,7 +21,6 @@ from poseproof.data.skeleton import Skeleton
 TAKES = {"01_01": "jumping", "01_03": "climbing"}
 SHARES = {"train": (0, 0.62), "validation": (0.62, 0.75), "test": (0.75, 1)}
 CMU_UNIT_MM = 25.4 / 0.45
-FPS = 25
 
 
 def read(folder: Path, selection: Selection) -> tuple[Skeleton, list[Clip], Sequence[str]]:
@@ -36,7 +35,7 @@ def read(folder: Path, selection: Selection) -> tuple[Skeleton, list[Clip], Sequ
             lead_in = min(first, HISTORY_FRAMES)
             if selection.wants(take, action, split):
                 clips.append(Clip(take, action, split, centred[first - lead_in : end], motion.fps, lead_in))
-    return replace(motion.skeleton, name="sample"), clips, ()
+    return replace(motion.skeleton, name="sample", origin=motion.skeleton.joints[:1]), clips, ()
 
 
 def targets(clips: Sequence[Clip], split: str, protocol: str, history: int, future: int) -> list[Array]:
@@ -46,11 +45,11 @@ def targets(clips: Sequence[Clip], split: str, protocol: str, history: int, futu
 def derive(source: Path, destination: Path) -> None:
     for take in TAKES:
         motion = read_motion(source / f"{take}.bvh", units=CMU_UNIT_MM)
-        motion = replace(motion, positions=motion.positions[1:]).resampled(FPS)  # frame 0 is an added T-pose
+        motion = replace(motion, positions=motion.positions[1:]).resampled(WORKING_FPS)  # frame 0 is an added T-pose
         joints, parents = np.array(motion.skeleton.joints), np.array(motion.skeleton.parents)
         path = destination / f"{take}.npz"
         np.savez_compressed(
-            path, positions=motion.positions, fps=FPS, units="mm", up="y", joints=joints, parents=parents
+            path, positions=motion.positions, fps=WORKING_FPS, units="mm", up="y", joints=joints, parents=parents
         )
 
 

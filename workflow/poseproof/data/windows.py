@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES
-from poseproof.data.catalog import dataset_info
+from poseproof.data.catalog import described
 from poseproof.data.clips import Clips
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
@@ -35,7 +35,7 @@ class Windows:
         future_frames: int = FUTURE_FRAMES,
     ) -> "Windows":
         """The windows that the dataset prescribes. `protocol` chooses among its sets of test windows."""
-        protocol = protocol or next(iter(dataset_info(source.dataset).protocols))
+        protocol = protocol or next(iter(described(source.dataset).protocols))
         targets = source.targets(split, protocol, history_frames, future_frames)
         clips = [clip for clip in source.clips if clip.split == split]
         starts = np.cumsum([0, *(len(clip.positions) for clip in clips)])

@@ -20,8 +20,9 @@ from poseproof.metrics import mpjpe
 
 
 class Forecaster(nn.Module):
-    """Base of the built-in forecasters. They never wait on the device, so a CUDA graph can capture them."""
+    """Base of the built-in forecasters."""
 
+    capturable = True  # it never waits on the device, so a CUDA graph can capture it
     history_frames = 10
     step_frames = FUTURE_FRAMES  # forecast at once; a training window has so many targets
 

@@ -14,9 +14,9 @@ from poseproof.models.authors import fill, read_tensors
 from poseproof.models.contract import Forecaster
 from poseproof.models.published import MAIN, PINNED
 from poseproof.models.registry import model_info
+from poseproof.models.stored import SUFFIX
 from poseproof.models.storing import build_model, factory_of, load_stored
 
-SUFFIX = ".safetensors"
 FUSION = "fusion"
 
 

@@ -3,12 +3,12 @@
 Nothing heavy is imported here: the Snakefile reads it. A network's module is imported when it is built.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
-from poseproof.data.catalog import DATASETS
+from poseproof.data.catalog import DATASETS, OWN
 from poseproof.errors import require_known
 from poseproof.training.recipe import Recipe
 from poseproof.training.recipes import RECIPES
@@ -31,6 +31,10 @@ class ModelInfo:
     has_weights: bool = True
     defences: tuple[str, ...] = ()
 
+    @property
+    def explainable(self) -> bool:
+        return self.factory.startswith("cistgcn") and "equivariant" not in self.defences
+
     def options_for(self, skeleton: str | None, schedule: str = "paper") -> dict[str, Any]:
         changes = (
             (self.amass, skeleton == "amass"),
@@ -46,6 +50,8 @@ class ModelInfo:
 
 DEFENCES = {"adversarial": "robustness.adversarial:perturbed", "equivariant": "robustness.equivariance:Equivariant"}
 """Imported only when used, so that an edit to one reruns only the models that have it."""
+
+FOLLOWING = "robustness.equivariance:Following"
 
 
 class Registry(dict[str, ModelInfo]):
@@ -72,6 +78,7 @@ _EXPI = ("expi", "expi-unseen")
 _AMASS = ("amass", "3dpw")
 _ATTACKED = ("sample", "h36m", "cmu")
 _ALL = tuple(DATASETS)
+_EVERY = (*_ALL, OWN)
 _NARROW = {"width": 32, "blocks": 2}
 _HRI = ModelInfo("HRI", "hri:HRI", _ALL, RECIPES["hri"], amass={"step_frames": 25}, narrow=_NARROW)
 _CIST = {
@@ -86,12 +93,12 @@ _CIST = {
     for width, datasets in ((8, _ATTACKED), (16, _ALL), (32, _ALL), (64, _ATTACKED))
 }
 
-_PLAIN = ModelInfo("Hardened (plain)", "hardened:Hardened", (), RECIPES["hardened"], defences=("equivariant",))
+_PLAIN = ModelInfo("Hardened (plain)", "hardened:Hardened", (OWN,), RECIPES["hardened"], defences=("equivariant",))
 
 MODELS = Registry(
     {
-        "zero-velocity": ModelInfo("Zero velocity", "baselines:ZeroVelocity", _ALL, has_weights=False),
-        "constant-velocity": ModelInfo("Constant velocity", "baselines:ConstantVelocity", _ALL, has_weights=False),
+        "zero-velocity": ModelInfo("Zero velocity", "baselines:ZeroVelocity", _EVERY, has_weights=False),
+        "constant-velocity": ModelInfo("Constant velocity", "baselines:ConstantVelocity", _EVERY, has_weights=False),
         "stsgcn": ModelInfo(
             "STS-GCN",
             "stsgcn:STSGCN",
@@ -128,7 +135,7 @@ MODELS = Registry(
             parts={"pose": "hri", "part": "mma-part", "joint": "mma-joint"},
         ),
         **_CIST,
-        "hardened": replace(_PLAIN, title="Hardened", datasets=_ALL, defences=("equivariant", "adversarial")),
+        "hardened": replace(_PLAIN, title="Hardened", datasets=_EVERY, defences=("equivariant", "adversarial")),
         "hardened-plain": _PLAIN,
         "simlpe-2023": ModelInfo("siMLPe 2023", "simlpe:SiMLPe", ("h36m",)),
         "ltd": ModelInfo("LTD", "ltd:LTD", _EXPI, RECIPES["ltd"], narrow=_NARROW),
@@ -164,6 +171,19 @@ MODELS = Registry(
         "mma-joint": replace(_HRI, title="MMA, joint branch", datasets=(), options={"level": "joint"}),
     }
 )
+
+
+OWN_MODEL = ModelInfo("", "own.adapter:Adapter", _EVERY, RECIPES["own"])
+
+
+def described(name: str) -> ModelInfo:
+    """Of a name that has been checked: a built-in forecaster's, or a user's."""
+    base = name.partition("+")[0]
+    return (MODELS if base in MODELS else with_own([base]))[name]
+
+
+def with_own(names: Iterable[str]) -> Registry:
+    return Registry(MODELS | {name: replace(OWN_MODEL, title=name) for name in names})
 
 
 def named(path: str) -> Any:

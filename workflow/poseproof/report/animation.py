@@ -1,29 +1,30 @@
 """The data that the web page's player draws."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from poseproof.constants import FUTURE_FRAMES, OVERALL, REFERENCE_FRAMES
+from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
-from poseproof.models.registry import MODELS
 from poseproof.report.items import SHOWN_EPSILONS
 from poseproof.report.layout import number
-from poseproof.report.poses import flattened, parts, scene_error
-from poseproof.report.results import Results
+from poseproof.report.poses import parts, scene_error
+from poseproof.report.stick import flattened
+
+Illustration = tuple[dict[str, Array], dict[str, Any]]
 
 
-def animation(results: Results) -> dict[str, Any]:
-    """Poses are whole mm in the plane of the screen, with the middle of the truth at the origin."""
-    illustrations = results.arrays("illustration")
+def animation(illustrations: Mapping[str, Illustration], frame_ms: float, first: int = 0) -> dict[str, Any]:
+    """From scenes by title. Poses are whole mm in the plane of the screen, with the truth's middle at the origin."""
     arrays, facts = next(iter(illustrations.values()))
     skeleton = Skeleton.from_dict(facts["skeleton"])
-    recorded = flattened(arrays["recorded"], skeleton)[:-FUTURE_FRAMES]
+    recorded = flattened(arrays["recorded"], skeleton.up)[:-FUTURE_FRAMES]
     centre = (recorded.min((0, 1)) + recorded.max((0, 1))) / 2
 
     def placed(scene: Array) -> list[Any]:
-        return [part.tolist() for part in parts((flattened(scene, skeleton) - centre).round().astype(int))]
+        return [part.tolist() for part in parts((flattened(scene, skeleton.up) - centre).round().astype(int))]
 
     def played(scene: Array) -> dict[str, Any]:
         history, _, forecast = placed(scene)
@@ -35,12 +36,12 @@ def animation(results: Results) -> dict[str, Any]:
         "bones": skeleton.bones,
         "span": 1.4 * float(np.ptp(recorded, axis=(0, 1)).max()),
         "observed": REFERENCE_FRAMES,
-        "frameMs": float(results.summary[results.summary.action == OVERALL].true_horizon_ms.max()) / FUTURE_FRAMES,
+        "frameMs": frame_ms,
         "truth": placed(arrays["recorded"])[1],
         "epsilons": SHOWN_EPSILONS,
-        "first": next((i for i, model in enumerate(illustrations) if MODELS[model].has_weights), 0),
+        "first": first,
         "models": [
-            {"title": results.titles[model], "scenes": [played(scenes[name]) for name in names]}
-            for model, (scenes, _) in illustrations.items()
+            {"title": title, "scenes": [played(scenes[name]) for name in names]}
+            for title, (scenes, _) in illustrations.items()
         ],
     }

@@ -1,6 +1,7 @@
 """What all figures share: their width, their note, and one look for each model."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from matplotlib import colormaps
@@ -28,11 +29,14 @@ def colour(index: int) -> Any:
     return colormaps["tab20"](2 * (0, 1, 2, 3, 4, 5, 6, 8, 9)[index % 9] + index // 9 % 2)
 
 
-def line_style(model: str) -> dict[str, Any]:
-    """Fixed by the registry's order, so that a model looks the same in every figure."""
+def line_style(model: str, models: Iterable[str]) -> dict[str, Any]:
+    """Fixed by the registry's order, so that a model looks the same in every figure. A user's own is bolder."""
     base = model.partition("+")[0]
-    index = [name for name, info in MODELS.items() if info.has_weights == MODELS[base].has_weights].index(base)
     style = {"adversarial": ":", "equivariant": "-.", "": "-"}.get(model.partition("+")[2], "--")
+    if base not in MODELS:
+        index = sorted({name.partition("+")[0] for name in models} - set(MODELS)).index(base)
+        return {"color": colormaps["tab20b"](4 * index % 19), "linestyle": style, "marker": "*", "linewidth": 2}
+    index = [name for name, info in MODELS.items() if info.has_weights == MODELS[base].has_weights].index(base)
     if not MODELS[model].has_weights:
         return {"color": BASELINE_GREYS[index], "linestyle": "--", "marker": ".", "markersize": 3, "linewidth": 1.2}
     return {

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from poseproof.constants import OVERALL
-from poseproof.models.registry import MODELS
+from poseproof.models.registry import described
 from poseproof.records import TRACES, read_facts, read_records
 from poseproof.report.canvas import canvas, line_style
 from poseproof.report.results import Results
@@ -30,7 +30,8 @@ def plot_panels(
     drawn = {key: plots.add_subplot(lines, columns, i + 1) for i, key in enumerate(panels)}
     for key, axes in drawn.items():
         for model, curve in panels[key].items():
-            axes.plot(curve.index, curve.replace(np.inf, np.nan), label=results.titles[model], **line_style(model))
+            style = line_style(model, results.titles)
+            axes.plot(curve.index, curve.replace(np.inf, np.nan), label=results.titles[model], **style)
         axes.grid(alpha=0.3)
         axes.tick_params(which="both", labelsize="small")
     legend = figure.axes[0].get_legend_handles_labels()
@@ -86,7 +87,7 @@ def rotation_and_noise(results: Results) -> Figure:
 def shift_figure(results: Results) -> Figure:
     epsilon, traces = max(results.epsilons), dict[tuple[str, str], dict[str, list[Any]]]()
     files = {path: facts["model"] for path in results.files if (facts := read_facts(path))["family"] == "attacks"}
-    for path, model in ({p: m for p, m in files.items() if MODELS[m].has_weights} or files).items():
+    for path, model in ({p: m for p, m in files.items() if described(m).has_weights} or files).items():
         for rows in read_records(path, traces=True):
             rows = rows[rows[TRACES[0]].notna() & (rows.level.isna() | np.isclose(rows.level, epsilon))]
             for method, own in rows.groupby("method", sort=False):

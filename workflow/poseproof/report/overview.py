@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from poseproof.constants import BASELINE
 from poseproof.data.catalog import DATASETS
-from poseproof.models.registry import MODELS
+from poseproof.models.registry import described
 from poseproof.report.items import ITEMS, heading
 from poseproof.report.layout import number
 from poseproof.report.papers import CAUSES, read_list
@@ -16,13 +17,11 @@ from poseproof.report.results import Results
 from poseproof.report.tables import overall_means
 from poseproof.robustness.conditions import ATTACKS, BUDGETED
 
-BASELINE = "zero-velocity"
-
 
 def findings(results: Results, names: Sequence[str]) -> Iterator[str]:
     summary, tables = results.summary, results.folder / results.dataset / "tables"
     clean = overall_means(summary[summary.condition == "clean"]).set_index("model").mpjpe_mm
-    networks = [model for model in clean.index if MODELS[model].has_weights]
+    networks = [model for model in clean.index if described(model).has_weights]
     yield f"The lowest mean error is {number(clean.min())} mm, of {results.titles[str(clean.idxmin())]}."
     if networks and BASELINE in clean:
         beat = (clean[networks] < clean[BASELINE]).sum()
@@ -81,17 +80,18 @@ def contents(sections: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
 
 def overview(folder: Path, sections: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """The values that the report's templates take."""
-    described = []
+    parts = []
     for section in sections:
         results = Results(folder, section["dataset"])
-        described.append(
+        parts.append(
             {
                 **section,
                 "info": results.info,
                 "runs": [facts for facts in results.facts if facts["family"] == "clean"],
+                "inapplicable": sorted({name for facts in results.facts for name in facts.get("inapplicable", ())}),
                 "findings": list(findings(results, section["names"])),
                 "parts": [(name, ITEMS[name].kind, heading(results.dataset, name)) for name in section["names"]],
             }
         )
     background = {"causes": CAUSES, "errata": read_list("errata").merge(read_list("tables")).to_dict("records")}
-    return {"sections": described, "contents": contents(sections), "datasets": DATASETS, "models": MODELS} | background
+    return {"sections": parts, "contents": contents(sections), "datasets": DATASETS} | background

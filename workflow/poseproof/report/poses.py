@@ -3,27 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
 from poseproof.data.kinematics import Array
-from poseproof.data.readers import TO_Y_UP
 from poseproof.data.skeleton import Skeleton
+from poseproof.models.registry import described
 from poseproof.report.canvas import WIDTH_INCHES, canvas
 from poseproof.report.items import SHOWN_EPSILONS, SHOWN_TURN
 from poseproof.report.layout import number
 from poseproof.report.results import Results
+from poseproof.report.stick import draw_poses, flattened
 
-VIEW = np.radians(50)
 TALLEST_INCHES = 10
-
-
-def flattened(scene: Array, skeleton: Skeleton) -> Array:
-    """As seen from one side, without perspective: [frames, joints, 2] in mm, the second axis up."""
-    order, signs = TO_Y_UP[skeleton.up]
-    x, y, z = np.moveaxis(np.nan_to_num(scene[..., order] * signs).clip(-1e5, 1e5), -1, 0)
-    return np.stack([x * np.cos(VIEW) + z * np.sin(VIEW), y], axis=-1)
 
 
 def parts(scene: Array) -> list[Array]:
@@ -42,22 +34,19 @@ def _strips(
     results: Results, rows: dict[str, list[Array]], columns: Sequence[str], shown_ms: Sequence[int], about: str
 ) -> Figure:
     skeleton = Skeleton.from_dict(next(iter(results.arrays("illustration").values()))[1]["skeleton"])
-    bones, frames = np.array(skeleton.bones), [ms // 40 - 1 for ms in shown_ms]
-    truths = [parts(flattened(scene, skeleton))[1] for scenes in rows.values() for scene in scenes]
+    frames = [ms // 40 - 1 for ms in shown_ms]
+    truths = [parts(flattened(scene, skeleton.up))[1] for scenes in rows.values() for scene in scenes]
     width, height = 1.1 * np.max([np.ptp(truth, axis=(0, 1)) for truth in truths], axis=0)
     pose_inches = (WIDTH_INCHES - 1.2) / len(columns) / (len(frames) + 1)
     # With many rows the page's height limits the poses, and they spread out to fill its width.
     width = max(width, 0.4 * height, height * pose_inches / max((TALLEST_INCHES - 0.55) / len(rows) - 0.22, 0.1))
     row_inches = pose_inches * height / width + 0.22
-    note = (
-        f"{about} Grey is the last observed pose, solid blue the truth, dashed red the forecast; "
-        "each strip has its MPJPE."
-    )
+    note = f"{about} Grey is the last observed pose, blue the truth, red the forecast; each strip has its MPJPE."
     figure, plots = canvas(min(0.55 + row_inches * len(rows), TALLEST_INCHES), f"{note} {results.note()}")
     grid = plots.subplots(len(rows), len(columns), squeeze=False)
     for line, (title, scenes) in zip(grid, rows.items(), strict=True):
         for axes, scene, heading in zip(line, scenes, columns, strict=True):
-            history, truth, forecast = parts(flattened(scene, skeleton))
+            history, truth, forecast = parts(flattened(scene, skeleton.up))
             centre = (truth.min((0, 1)) + truth.max((0, 1))) / 2
             layers = [
                 (history[-1:], 0, "0.5", "-"),
@@ -66,11 +55,7 @@ def _strips(
             ]
             for poses, first, colour, style in layers:
                 placed = poses - centre + np.outer(first + np.arange(len(poses)), [width, 0])[:, None]
-                axes.add_collection(
-                    LineCollection(
-                        list(placed[:, bones].reshape(-1, 2, 2)), colors=colour, linestyles=style, linewidths=0.7
-                    )
-                )
+                draw_poses(axes, placed, skeleton, colour, style)
             axes.set(
                 xlim=(-width / 2, width * (len(frames) + 0.5)),
                 ylim=(-height / 2, height / 2),
@@ -109,7 +94,7 @@ def attacked_poses(results: Results) -> Figure:
 def best_and_worst(results: Results) -> Figure:
     """Of CIST-GCN M32, as in its paper, or else of another CIST-GCN, or of the last model."""
     illustrations = results.arrays("illustration")
-    model = max(reversed(illustrations), key=lambda model: (model == "cistgcn-m32", model.startswith("cistgcn")))
+    model = max(reversed(illustrations), key=lambda model: (model == "cistgcn-m32", described(model).explainable))
     arrays, facts = illustrations[model]
     rows = {action: [arrays[f"{action}, {rank}"] for rank in ("best", "worst")] for action in facts["actions"]}
     about = f"{results.titles[model]}, among up to 512 windows of each action."

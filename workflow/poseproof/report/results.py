@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from poseproof.arrays import read_arrays
-from poseproof.data.catalog import DATASETS, DatasetInfo
+from poseproof.data.catalog import DatasetInfo, described
 from poseproof.data.kinematics import Array
 from poseproof.models.registry import named
 from poseproof.report.items import ITEMS
@@ -28,7 +28,7 @@ class Results:
 
     @property
     def info(self) -> DatasetInfo:
-        return DATASETS[self.dataset]
+        return described(self.dataset)
 
     @cached_property
     def summary(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from poseproof.constants import FUTURE_FRAMES, HORIZONS_MS, OVERALL
 from poseproof.files import PathLike
-from poseproof.models.registry import MODELS
+from poseproof.models.registry import described
 from poseproof.records import ERRORS, read_facts, read_records
 from poseproof.robustness.conditions import CLEAN, Condition
 
@@ -83,11 +83,11 @@ def _action_means(path: PathLike) -> pd.DataFrame:
 
 def read_summary(path: PathLike, dataset: str) -> pd.DataFrame:
     """One dataset's rows, with a `title` for each model that marks where its weights came from."""
-    rows = pd.read_csv(path, dtype={"data": str})
+    rows = pd.read_csv(path, dtype=dict.fromkeys(["dataset", "model", "action", "data"], str))
     rows = rows[rows.dataset == dataset]
     return rows.assign(
         variant=rows.condition.str.partition("/")[2],
-        title=[MODELS[m].title + MARKS[w] for m, w in zip(rows.model, rows.weights, strict=True)],
+        title=[described(m).title + MARKS[w] for m, w in zip(rows.model, rows.weights, strict=True)],
     )
 
 

@@ -1,9 +1,13 @@
 """Jinja2 for LaTeX and HTML. In both, `<< value >>` is always escaped, and `<% ... %>` is a statement."""
 
+import math
 import unicodedata
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from poseproof.models.registry import described
+from poseproof.report.layout import number
 
 SYMBOLS = (
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -52,4 +56,5 @@ def render(template: str, **values: Any) -> str:
         autoescape=not latex,
         loader=PackageLoader("poseproof.report", "templates"),
     )
-    return environment.get_template(template).render(values)
+    environment.filters["mm"] = lambda value: f"{number(value)} mm" if math.isfinite(value) else "infinite"
+    return environment.get_template(template).render(values, model_info=described)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES
+from poseproof.constants import BASELINE, FUTURE_FRAMES, HISTORY_FRAMES
 from poseproof.data.kinematics import Array
 from poseproof.records import ERRORS, read_facts, read_records
 from poseproof.report.layout import Block, Table, column, number, prose
@@ -11,7 +11,6 @@ from poseproof.report.results import Results
 
 BLOCK_FRAMES = HISTORY_FRAMES + FUTURE_FRAMES
 RESAMPLES = 2000
-BASELINE = "zero-velocity"
 
 
 def block_sums(path: str) -> pd.DataFrame:

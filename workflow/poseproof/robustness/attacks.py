@@ -8,7 +8,7 @@ from itertools import groupby
 import torch
 from torch import Tensor, nn
 
-from poseproof.devices import Captured, Step, batch_rows
+from poseproof.devices import Step, batch_rows, captured_for
 from poseproof.errors import PoseproofError, require_known
 from poseproof.metrics import joint_errors
 from poseproof.models.contract import Forecaster, checked_forecast
@@ -24,7 +24,7 @@ class Attacker:
     ) -> None:
         """`borrowed` gives errors and their gradient, as a search's objective does. DeepFool cannot use it."""
         self.model, self.weights, self.mask = model, weights, mask
-        self.probe: Step = Captured(self._probe) if isinstance(model, Forecaster) else self._probe
+        self.probe: Step = captured_for(model, self._probe)
         if borrowed:
             self.probe = lambda history, future: (self._direction(borrowed(history, future)[1]), history)
 

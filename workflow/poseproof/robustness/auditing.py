@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from poseproof.constants import REFERENCE_FRAMES
+from poseproof.constants import BASELINE, REFERENCE_FRAMES
 from poseproof.data.skeleton import Skeleton
 from poseproof.data.windows import Windows
 from poseproof.devices import batch_rows
@@ -69,7 +69,7 @@ class Auditor:
             yield "curve", f"{epsilon:g}", searched(Box(history, future, epsilon * unit_mm))
         yield "l2", label, searched(Ball(history, future, budget))
         if self.skeleton.parents:
-            yield "plausible", label, searched(Plausible(history, future, budget, self.skeleton.parents))
+            yield "plausible", label, searched(Plausible(history, future, budget, self.skeleton))
         limits = f"any turn, {threats.TILT_DEGREES}° tilt, {threats.SHIFT_MM} mm, {threats.GROWTH:.0%} scale"
         yield (
             "rigid",
@@ -88,7 +88,7 @@ class Auditor:
         yield "smallest", f"adds {effort.added_mm:g} mm", objective(least, future)
         yield "smallest/size", f"adds {effort.added_mm:g} mm", torch.where(size > 0, size, torch.inf)
         for name, (fault, amount) in FAULTS.items():
-            if name != "swapped-sides" or self.skeleton.counterparts != list(range(history.shape[2])):
+            if name != "swapped-sides" or self.skeleton.sided:
                 yield name, amount, worst_of(fault(whole, self.skeleton), lambda x: self.error(x, future)).score
 
 
@@ -148,7 +148,7 @@ def audit(
     effort = Effort(epsilon, [epsilon * factor for factor in (0.1, 0.3, 3)], steps=steps, restarts=restarts)
     own, still = (
         pd.concat(rows for rows, _ in audited_batches(audited, windows, effort, "auditing"))
-        for audited in (model, load_stored("zero-velocity", None))
+        for audited in (model, load_stored(BASELINE, None))
     )
     options = {"epsilon": epsilon, "steps": steps, "restarts": restarts, "up": windows.skeleton.up}
     offsets = {
@@ -158,6 +158,9 @@ def audit(
     own = pd.concat([own, *transferred(model, windows, offsets)])
     if raised := "; ".join(flags(own)):
         warnings.warn(f"The audit of {type(model).__name__} may understate its errors: {raised}.", stacklevel=2)
-    baseline = summarised(still).set_index("threat").worst_mm
-    table = summarised(own)
-    return table.assign(zero_velocity_mm=table.threat.map(baseline), flags=raised)
+    baseline, table = summarised(still).set_index("threat"), summarised(own)
+    return table.assign(
+        zero_velocity_mm=table.threat.map(baseline.worst_mm),
+        flags=raised,
+        zero_velocity_clean_mm=baseline.clean_mm.iloc[0],
+    )

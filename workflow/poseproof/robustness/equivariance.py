@@ -29,6 +29,7 @@ class Equivariant(Forecaster):
         self.inner = inner
         self.history_frames = getattr(inner, "history_frames", HISTORY_FRAMES)
         self.step_frames, self.cpu_rows = getattr(inner, "step_frames", FUTURE_FRAMES), getattr(inner, "cpu_rows", 128)
+        self.capturable = getattr(inner, "capturable", False)
         names, twins = [joint.lower() for joint in skeleton.joints], skeleton.counterparts
         sides = torch.tensor(
             [float(names[twin] > name) - (names[twin] < name) for name, twin in zip(names, twins, strict=True)]
@@ -65,3 +66,11 @@ class Equivariant(Forecaster):
     def fit(self, batches: Iterable[Tensor]) -> None:
         if isinstance(self.inner, Forecaster):
             self.inner.fit(map(self.canonical, batches))
+
+
+class Following(Equivariant):
+    """For world coordinates: shows `inner` each window from the spot on the floor where the body was last seen."""
+
+    def frame(self, pose: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        axes = torch.diag(torch.ones_like(self.up)).expand(len(pose), 3, 3)
+        return pose.mean(1, keepdim=True) * (1 - self.up), axes, pose.new_ones(len(pose), 1, 1)

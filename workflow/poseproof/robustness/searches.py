@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from poseproof.constants import REFERENCE_FRAMES
-from poseproof.devices import Captured
+from poseproof.devices import captured_for
 from poseproof.metrics import joint_errors
-from poseproof.models.contract import Forecaster, checked_forecast
+from poseproof.models.contract import checked_forecast
 from poseproof.robustness.threats import Threat, lengths, per_window
 
 MOMENTUM = 0.5
@@ -27,9 +27,7 @@ class Objective:
 
     def __init__(self, model: nn.Module, weights: Tensor, capture: bool = True) -> None:
         self.model, self.weights = model, weights
-        self.with_gradient = (
-            Captured(self._with_gradient) if capture and isinstance(model, Forecaster) else self._with_gradient
-        )
+        self.with_gradient = captured_for(model, self._with_gradient) if capture else self._with_gradient
 
     def errors(self, history: Tensor, future: Tensor) -> Tensor:
         return joint_errors(checked_forecast(self.model, history), future).mean(1) @ self.weights

@@ -7,12 +7,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from poseproof.constants import HISTORY_FRAMES, REFERENCE_FRAMES
-from poseproof.data.skeleton import AXES
+from poseproof.constants import HISTORY_FRAMES, REFERENCE_FRAMES, WORKING_FPS
+from poseproof.data.skeleton import AXES, Skeleton
 from poseproof.robustness import transforms
 
 SMOOTH_HERTZ = 3
-NOMINAL_FPS = 25
 TILT_DEGREES, SHIFT_MM, GROWTH = 5, 100, 0.1
 
 
@@ -89,20 +88,21 @@ class Ball(Threat):
 class Plausible(Box):
     """Within the L∞ budget, with bones that keep their lengths, from a motion of at most 3 Hz. Roots stay."""
 
-    def __init__(self, history: Tensor, future: Tensor, budget: Tensor, parents: Sequence[int]) -> None:
+    def __init__(self, history: Tensor, future: Tensor, budget: Tensor, skeleton: Skeleton) -> None:
         super().__init__(history, future, budget)
         frames, span = history.shape[1], max(history.shape[1], HISTORY_FRAMES)
-        spacing = NOMINAL_FPS / SMOOTH_HERTZ / 2  # of the knots between which a raised cosine runs
+        spacing = WORKING_FPS / SMOOTH_HERTZ / 2  # of the knots between which a raised cosine runs
         ago = torch.arange(frames - 1, -1, -1).to(history)[:, None] / spacing - torch.arange(
             math.ceil(span / spacing) + 1
         ).to(history)
         self.blend = (1 + torch.cos(math.pi * ago.clamp(-1, 1))) / 2
         self.shape = (self.blend.shape[1], *history.shape[2:])
-        self.parents = [joint if parent < 0 else parent for joint, parent in enumerate(parents)]
+        lineages = skeleton.lineages
+        self.parents = [lineage[:2][-1] for lineage in lineages]
         self.bones = history - history[:, :, self.parents]
-        chains = torch.eye(len(parents))
-        for joint, parent in enumerate(parents):
-            chains[joint] += chains[parent] if parent >= 0 else 0
+        chains = torch.zeros(len(lineages), len(lineages))
+        for joint, lineage in enumerate(lineages):
+            chains[joint, lineage] = 1
         self.chains = chains.to(history)
 
     def _posed(self, offsets: Tensor) -> Tensor:

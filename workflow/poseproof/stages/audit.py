@@ -19,12 +19,20 @@ from poseproof.robustness.auditing import Effort, audited_batches
 
 
 def subject(
-    clips: Path, model: str, weights: Path | None, device: str, protocol: str, every: int, most: int
+    clips: Path,
+    model: str,
+    weights: Path | None,
+    own: Mapping[str, Any] | None,
+    device: str,
+    protocol: str,
+    every: int,
+    most: int,
 ) -> tuple[Forecaster, Windows]:
     """The model, and the evenly spaced windows that it is audited on."""
     data, place = Clips.load(clips, ["test"]), claim_device(device)
     windows = Windows.cut(data, "test", protocol).to(place)
-    return load_stored(model, weights, data.skeleton).to(place), windows[:: max(every, math.ceil(len(windows) / most))]
+    network = load_stored(model, weights, data.skeleton, own).to(place)
+    return network, windows[:: max(every, math.ceil(len(windows) / most))]
 
 
 def run(
@@ -37,8 +45,9 @@ def run(
     choice: Mapping[str, Any],
     effort: Mapping[str, Any],
     weights: Path | None = None,
+    own: Mapping[str, Any] | None = None,
 ) -> None:
-    network, windows = subject(clips, model, weights, device, **choice)
+    network, windows = subject(clips, model, weights, own, device, **choice)
     rows, moves, done = [], [], 0
     while (page := scratch / f"{done:09}.safetensors").exists():
         print(f"Resuming after {page}.")

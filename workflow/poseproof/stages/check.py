@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from poseproof.data.clips import Clips
+from poseproof.errors import PoseproofError
 from poseproof.files import write_text
 
 
@@ -14,7 +15,9 @@ def run(passed: Path, datasets: Mapping[str, Mapping[str, Any]]) -> None:
     for path, needs in datasets.items():
         clips = Clips.load(path)
         for patterns in needs["joints"]:
-            clips.skeleton.matching(patterns)
+            if not clips.skeleton.matching(patterns):
+                joints = ", ".join(clips.skeleton.joints)
+                raise PoseproofError(f"joints: {list(patterns)} match no joint of {clips.dataset}: {joints}.")
         for split in needs["splits"]:
             lines.append(f"{clips.dataset}: {sum(map(len, clips.targets(split, needs['protocol'])))} {split} windows\n")
     write_text(passed, "".join(lines))

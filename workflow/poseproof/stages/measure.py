@@ -10,8 +10,10 @@ import torch
 from poseproof import __version__
 from poseproof.constants import REFERENCE_FRAMES
 from poseproof.data.clips import Clips
+from poseproof.data.skeleton import Skeleton
 from poseproof.data.windows import Windows
 from poseproof.devices import claim_device
+from poseproof.errors import PoseproofError
 from poseproof.measuring import Rig
 from poseproof.models.contract import frozen
 from poseproof.models.storing import load_stored
@@ -30,11 +32,16 @@ def run(
     every: int,
     conditions: Sequence[Mapping[str, Any]],
     weights: Path | None = None,
+    own: Mapping[str, Any] | None = None,
 ) -> None:
     data, place = Clips.load(clips, ["test"]), claim_device(device)
-    network = load_stored(model, weights, data.skeleton).to(place)
+    network = load_stored(model, weights, data.skeleton, own).to(place)
     windows = Windows.cut(data, "test", protocol, max(network.history_frames, REFERENCE_FRAMES))[::every].to(place)
-    facts = network.facts | {
+    inapplicable = [c["variant"] for c in conditions if not _applies(Condition.from_dict(c), data.skeleton)]
+    conditions = [c for c in conditions if c["variant"] not in inapplicable]
+    if inapplicable and len(conditions) == 1:
+        raise PoseproofError(f"{data.dataset} has no left and right joints for {inapplicable[0]!r}. Turn it off there.")
+    facts = {key: value for key, value in network.facts.items() if key != "seen"} | {
         "dataset": data.dataset,
         "model": model,
         "family": family,
@@ -44,6 +51,7 @@ def run(
         "conditions": conditions,
         "scorings": [scoring.name for scoring in data.skeleton.scorings],
         "notes": data.notes,
+        "inapplicable": inapplicable,
         "data": data.digest,
         "omitted": data.omitted,
         "device": place.type,
@@ -64,3 +72,8 @@ def run(
             write_page(pages[-1], measured)
             done += len(measured.windows)
     join_pages(records, pages, facts)
+
+
+def _applies(condition: Condition, skeleton: Skeleton) -> bool:
+    swaps = condition.change is not None and condition.change.method == "swap-sides"
+    return (skeleton.sided or not swaps) and (not condition.joints or bool(skeleton.matching(condition.joints)))

@@ -1,12 +1,29 @@
 """Read a dataset's raw files and store its clips."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from poseproof.data.own.folder import read_folder
+from poseproof.data.own.settings import Reading
 from poseproof.data.preparing import prepare
+from poseproof.models.stored import stored_skeleton
 
 
-def run(clips: Path, dataset: str, path: str | None, actions: Sequence[str] | None, skip_takes: Sequence[str]) -> None:
-    prepared = prepare(dataset, path, actions=actions, skip_takes=skip_takes)
+def run(
+    clips: Path,
+    dataset: str,
+    path: str | None,
+    actions: Sequence[str] | None,
+    skip_takes: Sequence[str],
+    reading: Mapping[str, Any] | None = None,
+    weights: Sequence[str] = (),
+) -> None:
+    """A user's recordings come with `reading`, and take the joints of the first of `weights` that knows its own."""
+    if reading is None or path is None:
+        prepared = prepare(dataset, path, actions=actions, skip_takes=skip_takes)
+    else:
+        like = next(filter(None, (stored_skeleton(Path(file)) for file in weights)), None)
+        prepared = read_folder(dataset, Path(path).expanduser(), Reading(**reading), actions, skip_takes, like)
     prepared.save(clips)
-    print(f"{len(prepared.clips)} clips.", *prepared.notes)
+    print(f"{len(prepared.clips)} clips.", *prepared.notes, sep="\n")

@@ -16,6 +16,7 @@ from poseproof.models.storing import build_model, load_stored, save_model
 from poseproof.training.loop import Check, DivergedError, train
 from poseproof.training.recipe import Recipe
 from poseproof.training.resuming import Resumption
+from poseproof.training.trainer import fit, training_windows
 
 
 def run(
@@ -31,11 +32,18 @@ def run(
     schedule: str,
     length_changed: bool,
     recipe: Mapping[str, Any],
+    own: Mapping[str, Any] | None = None,
 ) -> None:
     """`parts` gives the model and the file of each part that was trained before."""
     data, place, resumption = Clips.load(clips, ["train", "validation"]), claim_device(device), Resumption(scratch)
+    losses.parent.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(seed)
-    network, checks = build_model(model, data.skeleton, options), list[Check]()
+    network, checks = build_model(model, data.skeleton, own or options), list[Check]()
+    if not any(parameter.requires_grad for parameter in network.parameters()):  # a user's filter, for example
+        fit(network, training_windows(network, data))
+        losses.touch()
+        save_model(network, weights)
+        return
     for part, source in parts.items():
         whole, branch = (getattr(m, "inner", m) for m in (network, load_stored(source["model"], source["file"])))
         whole.get_submodule(f"parts.{part}").load_state_dict(branch.state_dict())
@@ -49,10 +57,10 @@ def run(
             "length_changed": length_changed,
         }
         network.facts |= {"recipe": recipe, "steps": checks[-1].step, "best": best, "training_data": data.digest}
+        network.facts["seen"] = sorted({clip.source for clip in data.clips} - {""})
         network.facts["training_seconds"] = checks[-1].seconds
         save_model(network, path)
 
-    losses.parent.mkdir(parents=True, exist_ok=True)
     with losses.open("w", buffering=1, encoding="utf-8") as file, resumption.catching_sigterm():
         log = csv.writer(file, lineterminator="\n")
         log.writerow(field.name for field in fields(Check))

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from poseproof.constants import FUTURE_FRAMES, OVERALL
 from poseproof.files import write_text
+from poseproof.models.registry import described
 from poseproof.report.animation import animation
 from poseproof.report.overview import overview
 from poseproof.report.results import Results
@@ -23,10 +25,18 @@ def run(
         for section in values["sections"]
     }
     animations = {
-        dataset: animation(Results(tex.parent, dataset, files=files)) for dataset, files in illustrations.items()
+        dataset: _player(Results(tex.parent, dataset, files=files)) for dataset, files in illustrations.items()
     }
     write_text(html, render("report.html", embedded=embedded, animations=animations, **values))
     write_text(tex, render("report.tex", **values))
+
+
+def _player(results: Results) -> dict[str, Any]:
+    """It opens on the first network."""
+    scenes, summary = results.arrays("illustration"), results.summary
+    frame_ms = float(summary[summary.action == OVERALL].true_horizon_ms.max()) / FUTURE_FRAMES
+    first = next((i for i, model in enumerate(scenes) if described(model).has_weights), 0)
+    return animation({results.titles[model]: own for model, own in scenes.items()}, frame_ms, first)
 
 
 def _embedded(item: Path) -> str:

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES
 from poseproof.data.clips import Clips
 from poseproof.data.windows import Windows
-from poseproof.devices import Captured, full_precision, keep_freed_memory
+from poseproof.devices import captured_for, full_precision, keep_freed_memory
 from poseproof.metrics import mpjpe
-from poseproof.models.contract import Forecaster, checked_forecast, frames_read
+from poseproof.models.contract import checked_forecast, frames_read
 from poseproof.models.registry import DEFENCES, named
 from poseproof.training.augmentation import Augmentation
 from poseproof.training.recipe import Recipe
@@ -38,7 +38,7 @@ class Trainer:
             fused=True,
             capturable=self.rate.is_cuda,
         )
-        self.update = Captured(self.plain_update) if isinstance(model, Forecaster) else self.plain_update
+        self.update = captured_for(model, self.plain_update)
         self.seed, self.order = int(torch.randint(2**62, ())), (-1, torch.empty(0))
 
     def step(self) -> Tensor:

@@ -20,11 +20,14 @@ for (const player of document.querySelectorAll(".player")) {
     const scale = PIXELS / data.span;
     const pose = (joints, colour, dashes) => {
       Object.assign(pen, { strokeStyle: colour, lineWidth: 5, lineCap: "round" });
-      pen.setLineDash(dashes);
+      pen.setLineDash(data.bones.length ? dashes : []);
       pen.beginPath();
       for (const [a, b] of data.bones) {
         pen.moveTo(PIXELS / 2 + scale * joints[a][0], PIXELS / 2 - scale * joints[a][1]);
         pen.lineTo(PIXELS / 2 + scale * joints[b][0], PIXELS / 2 - scale * joints[b][1]);
+      }
+      for (const [x, y] of data.bones.length ? [] : joints) {
+        pen.rect(PIXELS / 2 + scale * x - 2, PIXELS / 2 - scale * y - 2, 4, 4);
       }
       pen.stroke();
     };

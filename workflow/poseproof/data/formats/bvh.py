@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from poseproof.data.formats.limits import check_counts, check_promise
+from poseproof.data.formats.timing import whole_rate
 from poseproof.data.kinematics import Array, forward_kinematics
 from poseproof.data.motion import Recorded
 from poseproof.errors import PoseproofError, require_known
+from poseproof.progress import progress_bar
 
+CHUNK = 2048  # frames, which then stay in the processor's cache
 CHANNELS = [axis + kind for kind in ("position", "rotation") for axis in "xyz"]
 
 
@@ -29,17 +34,29 @@ def read_bvh(path: Path) -> Recorded:
         frames, frame_time = int(_field(lines, "Frames")), float(_field(lines, "Frame Time"))
         if frames < 1 or not frame_time > 0:
             raise PoseproofError(f"has {frames} frames of {frame_time} s. Export it again with its motion.")
-        values = np.loadtxt(lines, ndmin=2)
-    channels = sum(len(joint.columns) for joint in joints)
-    if values.shape != (frames, channels):
+        channels, parents = sum(len(joint.columns) for joint in joints), tuple(joint.parent for joint in joints)
+        check_promise(frames, 2 * frames * channels, path.stat().st_size)
+        check_counts(frames, len(joints))
+        positions, done = np.empty((frames, len(joints), 3), np.float32), 0
+        with progress_bar(f"reading {path.name}", frames, "frame") as bar:
+            while chunk := list(islice(lines, CHUNK)):
+                if (values := np.loadtxt(chunk, ndmin=2)).shape[1] != channels:
+                    raise PoseproofError(f"has {channels} channels, but rows of {values.shape[1]}. Export it again.")
+                if (done := done + len(chunk)) <= frames:
+                    positions[done - len(chunk) : done] = _posed(joints, parents, values)
+                bar.update(len(chunk))
+    if done != frames:
         raise PoseproofError(
-            f"its header promises {frames} frames of {channels} numbers, but it holds {len(values)} of "
-            f"{values.shape[1]}. If it was cut off, export it again; if you trimmed it, correct the Frames line."
+            f"its header promises {frames:,} frames, but it holds {done:,}. "
+            "If it was cut off, export it again; if you edited it, correct the Frames line."
         )
-    parents = tuple(joint.parent for joint in joints)
-    offsets = [_offset(joint, values) for joint in joints]
-    positions = forward_kinematics(parents, offsets, lambda j: _rotation(joints[j], values))
-    return Recorded(positions, tuple(joint.name for joint in joints), parents, _rate(frame_time))
+    return Recorded(positions, tuple(joint.name for joint in joints), parents, whole_rate(1 / frame_time))
+
+
+def _posed(joints: list[Joint], parents: tuple[int, ...], values: Array) -> Array:
+    channels = np.ascontiguousarray(values.T)
+    offsets = [_offset(joint, channels) for joint in joints]
+    return forward_kinematics(parents, offsets, lambda j: _rotation(joints[j], channels))
 
 
 def _hierarchy(lines: Iterator[str]) -> list[Joint]:
@@ -55,6 +72,7 @@ def _hierarchy(lines: Iterator[str]) -> list[Joint]:
             case "ROOT" | "JOINT" if current is not None:
                 open_joints.append(len(joints))
                 joints.append(Joint(" ".join(words), current))
+                check_counts(1, len(joints))
             case "END":
                 open_joints.append(None)
             case "OFFSET" if len(words) == 3 and open_joints:
@@ -81,30 +99,23 @@ def _field(lines: Iterator[str], name: str) -> str:
     return value
 
 
-def _offset(joint: Joint, values: Array) -> Array:
+def _offset(joint: Joint, channels: Array) -> Array:
     """A position channel replaces that coordinate of the joint's OFFSET."""
     offset = np.array(joint.offset)
     moving = {"xyz".index(channel[0]): column for channel, column in joint.columns.items() if "position" in channel}
     if moving:
-        offset = np.tile(offset, (len(values), 1))
-        offset[:, list(moving)] = values[:, list(moving.values())]
+        offset = np.tile(offset, (channels.shape[1], 1))
+        offset[:, list(moving)] = channels[list(moving.values())].T
     return offset
 
 
-def _rotation(joint: Joint, values: Array) -> Array:
+def _rotation(joint: Joint, channels: Array) -> Array:
     """Channels turn about the joint's own axes, in the order listed."""
-    from scipy.spatial.transform import Rotation
-
-    turns = {channel[0].upper(): column for channel, column in joint.columns.items() if "rotation" in channel}
-    if not turns:
-        return np.broadcast_to(np.eye(3), (len(values), 3, 3))
-    angles = values[:, list(turns.values())]
-    if not (finite := np.isfinite(angles).all(axis=1)).all():
-        raise PoseproofError(f"frame {finite.argmin()} of {joint.name} is NaN or infinite. Fill the gap or cut there.")
-    return Rotation.from_euler("".join(turns), angles, degrees=True).as_matrix()
-
-
-def _rate(frame_time: float) -> float:
-    """Exporters round the frame time (.0083333), so a rate within 0.05% of a whole number is that number."""
-    rate = 1 / frame_time
-    return float(round(rate)) if abs(rate - round(rate)) < 5e-4 * rate else rate
+    axes = list(np.broadcast_to(np.eye(3)[:, :, None], (3, 3, channels.shape[1])))
+    for channel, column in joint.columns.items():
+        if "rotation" in channel:
+            a, b = (("xyz".index(channel[0]) + step) % 3 for step in (1, 2))
+            angle = np.radians(channels[column])
+            cos, sin = np.cos(angle), np.sin(angle)
+            axes[a], axes[b] = cos * axes[a] + sin * axes[b], cos * axes[b] - sin * axes[a]
+    return np.ascontiguousarray(np.stack(axes).T)

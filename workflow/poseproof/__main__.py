@@ -1,0 +1,5 @@
+import sys
+
+from poseproof.cli import main
+
+sys.exit(main())

@@ -1,0 +1,150 @@
+"""The command line and its help. Nothing heavy is imported here."""
+
+import math
+import textwrap
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from poseproof import __version__
+
+FORMATS = "BVH, C3D, CSV, TSV, NPY or NPZ"
+COMMANDS = {
+    "init": ("write a starter config.yaml", "Writes config.yaml in this folder, and replaces no file.", "--example"),
+    "run": (
+        "run the workflow in this folder",
+        "Trains, measures and reports what config.yaml asks for, into results/, on all cores. It reruns only what "
+        "changed. Any further arguments go to Snakemake, such as --dry-run, --cores 4 or --use-conda; "
+        "'snakemake --help' lists them.",
+        "--config models=[zero-velocity,simlpe]",
+    ),
+    "inspect": (
+        "say what a recording holds, and draw it",
+        "Says what was read from the file and what it does not state, and draws it. Without an up axis, each of the "
+        "three is drawn.",
+        "take.bvh --units cm --up y",
+    ),
+    "predict": (
+        "forecast the second after a recording",
+        "Writes 25 frames at 25 Hz, in the recording's own axes and units.",
+        "weights.safetensors take.bvh --units cm --up y --animation take.gif",
+    ),
+    "audit": (
+        "find a forecaster's worst error on a folder of recordings",
+        "Prints the clean and the worst-case error under each threat, and writes them as a page and a CSV file. "
+        "Recordings that the model was trained on are left out. The exit status is 1 above --fail-above, and 2 for "
+        "a mistake.",
+        "weights.safetensors takes/ --units cm --up y --fail-above 150 --threat linf",
+    ),
+}
+
+
+def parse(arguments: list[str]) -> Namespace:
+    parser = ArgumentParser(
+        "poseproof",
+        description="Train, score and stress-test human motion forecasters.",
+        epilog="Start with 'poseproof init && poseproof run'. Each command has its own --help.",
+    )
+    parser.add_argument("--version", action="version", version=f"poseproof {__version__}")
+    group = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = {
+        name: group.add_parser(
+            name,
+            help=summary,
+            description=textwrap.fill(text, 78, break_on_hyphens=False),
+            epilog=f"example:\n  poseproof {name} {example}",
+            formatter_class=RawDescriptionHelpFormatter,
+        )
+        for name, (summary, text, example) in COMMANDS.items()
+    }
+    commands["run"].usage = "%(prog)s [SNAKEMAKE ARGUMENTS]"
+    if arguments[:1] == ["run"] and arguments[1:] not in (["-h"], ["--help"]):
+        return Namespace(command="run", snakemake=arguments[1:])
+    commands["init"].add_argument("--example", action="store_true", help="also write and declare a forecaster")
+    commands["init"].add_argument("--slurm", action="store_true", help="also write profiles/slurm/config.yaml")
+    _inspect(commands["inspect"])
+    _predict(commands["predict"])
+    _audit(commands["audit"])
+    return parser.parse_args(arguments or ["--help"])
+
+
+def _above(least: float, kind: Callable[[str], Any] = float) -> Callable[[str], Any]:
+    def number(text: str) -> Any:
+        if not least < (value := kind(text)) < math.inf:
+            raise ArgumentTypeError(f"must be above {least}, but is {text}")
+        return value
+
+    return number
+
+
+def _pair(text: str) -> tuple[str, str]:
+    old, _, new = text.partition("=")
+    if not old or not new:
+        raise ArgumentTypeError(f"write OLD=NEW, such as Hips=pelvis, not {text!r}")
+    return old, new
+
+
+def _inspect(parser: ArgumentParser) -> None:
+    parser.add_argument("recordings", type=Path, metavar="FILE", help=f"a {FORMATS} file")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="the picture (NAME.inspect.png)")
+    _reading(parser)
+
+
+def _predict(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add("recordings", type=Path, metavar="FILE", help=f"a {FORMATS} file")
+    add("-o", "--output", type=Path, metavar="FILE", help="a .csv, .npz or .npy file (NAME.forecast.csv)")
+    add("--at", type=_above(0), metavar="SECONDS", help="observe only so long from the start (to the end)")
+    add("--animation", type=Path, metavar="FILE", help="also write a .gif of the history and the forecast")
+    _reading(parser)
+
+
+def _audit(parser: ArgumentParser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add("recordings", type=Path, metavar="FOLDER", help=f"of {FORMATS} files, or one such file")
+    add("-o", "--output", type=Path, default="audit.html", metavar="FILE", help="the page (%(default)s)")
+    add("--fail-above", type=_above(0), metavar="MM", help="exit with 1 if a threat's error is above this")
+    add("--threat", action="append", metavar="NAME", help="count only these rows for that, such as clean or linf")
+    add("--epsilon", type=_above(0), default=0.01, help="the budget, as a share of the body's height (%(default)s)")
+    add("--windows", type=_above(0, int), default=256, metavar="N", help="attack at most so many (%(default)s)")
+    add("--steps", type=_above(0, int), default=40, metavar="N", help="of each search (%(default)s)")
+    add("--restarts", type=_above(-1, int), default=2, metavar="N", help="of each search (%(default)s)")
+    add("--skip-takes", action="append", metavar="PATTERN", help="leave out recordings, by their path without ending")
+    add("--include-seen", action="store_true", help="keep the recordings that the model was trained on")
+    add("--device", choices=("auto", "cpu", "cuda"), default="auto", help="(%(default)s)")
+    _reading(parser)
+
+
+def _model(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="a weights.safetensors from 'poseproof run'; a built-in name, like zero-velocity; "
+        "a name under forecasters in config.yaml; or FILE.py:FACTORY",
+    )
+    add = parser.add_argument_group("the model").add_argument
+    add("--weights", type=Path, metavar="FILE", help="for a name or a factory")
+    add("--skeleton", metavar="NAME", help="for a paper's own checkpoint: h36m, amass or cmu")
+    add("--model-units", metavar="UNITS", help="that your factory's module computes in (mm)")
+    add("--history-frames", type=int, metavar="N", help="that your factory's module reads (10)")
+
+
+def _reading(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "the recordings", "For what a file does not state. Inside a dataset of config.yaml, its settings apply."
+    ).add_argument
+    flag: dict[str, Any] = {"action": "store_true", "default": None}
+    add("--units", help="mm, cm, m, in, or a number of mm")
+    add("--up", metavar="AXIS", help="x, y or z; write --up=-y for the opposite way")
+    add("--fps", type=_above(0), help="frames per second")
+    add("--override", **flag, help="use these three even where a file states its own")
+    add("--world", **flag, help="keep world coordinates, so that the path counts")
+    add("--root", action="append", metavar="JOINT", help="centre each frame on this joint, or on the mean of several")
+    add("--rename", action="append", type=_pair, metavar="OLD=NEW", help="give a joint the model's name for it")
+    add("--skip-joints", action="append", metavar="PATTERN", help="leave out joints, such as '*finger*'")
+    add("--longest-gap-s", type=float, metavar="SECONDS", help="fill gaps up to this, and cut at longer ones (0.2)")
+    add("--no-check-body", dest="check_body", action="store_false", default=None, help="accept any size and posture")
+    add("--config", type=Path, metavar="FILE", help="where datasets and forecasters are declared (config.yaml)")

@@ -1,0 +1,52 @@
+"""What the options and config.yaml say about the recordings and the forecaster that a command is given."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from poseproof.config import read_config
+from poseproof.data.catalog import DATASETS
+from poseproof.data.own.settings import Reading
+from poseproof.errors import PoseproofError, reading
+from poseproof.settings import validated
+
+BY_PLACE = {"layout", "actions", "skip_takes"}  # these describe paths from the dataset's own folder
+
+
+def section(options: Namespace, key: str) -> dict[str, Any]:
+    """Only what a command needs is checked: the config.yaml in a user's project may be another program's."""
+    if not (path := options.config or Path("config.yaml")).exists() and not options.config:
+        return {}
+    with reading(path, "YAML", "Correct it."):
+        config = yaml.safe_load(path.read_bytes())
+    return config[key] if isinstance(config, dict) and isinstance(config.get(key), dict) else {}
+
+
+def reading_settings(options: Namespace) -> tuple[Reading, dict[str, Any]]:
+    """The settings of the dataset that the recordings lie in, under the options; and its choice of takes."""
+    target, declared = options.recordings.expanduser().resolve(), dict[str, Any]()
+    for name, entry in section(options, "datasets").items():
+        if name in DATASETS or not isinstance(entry, dict) or not isinstance(entry.get("path"), str):
+            continue
+        if target.is_relative_to(folder := Path(entry["path"]).expanduser().resolve()):
+            config = read_config({"datasets": {name: entry}, "forecasters": section(options, "forecasters")})
+            keys = {*Reading.model_fields, *BY_PLACE} - (set() if target == folder else BY_PLACE)
+            declared = config.study(str(name)).model_dump(include=keys)
+            print(f"Using the settings of the dataset {name}.", file=sys.stderr)
+            break
+    choice: dict[str, Any] = {key: declared.pop(key) for key in ("actions", "skip_takes") if key in declared}
+    given = {key: value for key, value in vars(options).items() if key in Reading.model_fields and value is not None}
+    given["rename"] = declared.get("rename", {}) | dict(options.rename or ())
+    return validated(Reading, declared | given, source="options"), choice
+
+
+def checked_output(path: Path, suffixes: Collection[str], source: Path) -> Path:
+    if path.suffix.lower() not in suffixes:
+        raise PoseproofError(f"{path} must end in {' or '.join(suffixes)}. Choose another name.")
+    if path.resolve() == source.resolve():
+        raise PoseproofError(f"{path} is the recording itself. Choose another name.")
+    return path

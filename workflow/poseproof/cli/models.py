@@ -1,0 +1,82 @@
+"""From a command's MODEL to a forecaster."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from poseproof.cli.declared import section
+from poseproof.data.skeleton import Skeleton
+from poseproof.data.skeletons import SKELETONS
+from poseproof.errors import PoseproofError, require_known
+from poseproof.models.contract import Forecaster
+from poseproof.models.loading import load_model
+from poseproof.models.own.loading import load_own
+from poseproof.models.own.settings import AS_BUILT, TRAIN, Own
+from poseproof.models.registry import MODELS, described, with_own
+from poseproof.models.stored import stored_facts, stored_skeleton
+from poseproof.settings import validated
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """`like` is the skeleton that the weights were made for, where they have one."""
+
+    name: str
+    own: Own | None
+    weights: Path | None
+    like: Skeleton | None
+
+    @property
+    def title(self) -> str:
+        return described(self.name).title
+
+    def load(self, skeleton: Skeleton) -> Forecaster:
+        if not self.own:
+            return load_model(self.name, self.weights, self.like or skeleton)
+        model = load_own(self.name, self.own.building, self.weights, self.like or skeleton)
+        if self.own.weights == TRAIN and not self.weights and any(p.requires_grad for p in model.parameters()):
+            raise _untrained(self.name)
+        return model
+
+
+def chosen(options: Namespace, world: bool | None) -> Chosen:
+    name, weights, declared = options.model, options.weights, section(options, "forecasters")
+    if (file := Path(name).expanduser()).suffix and ":" not in file.name:
+        if weights or not (facts := stored_facts(file)):
+            raise PoseproofError(f"{file} names no model. Give the model's name, and the file as --weights.")
+        name, weights = facts["model"], file
+        if name not in with_own(declared):
+            raise PoseproofError(
+                f"{file} holds weights of your own forecaster {name}. Run this beside the config.yaml that declares "
+                "it, or give its FILE.py:FACTORY and the file as --weights."
+            )
+    entry = {"factory": name, "weights": AS_BUILT} if ":" in name else declared.get(name.partition("+")[0])
+    if ":" in name:
+        name = f"{Path(name.rpartition(':')[0]).name}:{name.rpartition(':')[2]}".replace("+", " ")
+    else:
+        require_known("model", name, with_own(declared))
+    given = {"units": options.model_units, "history_frames": options.history_frames}
+    given = {key: value for key, value in given.items() if value is not None}
+    if name in MODELS and given:
+        raise PoseproofError(f"--model-units and --history-frames are for your own forecaster, not for {name}.")
+    own = None if name in MODELS else validated(Own, entry | given if isinstance(entry, dict) else entry, source=name)
+    if own and not weights and own.weights not in (TRAIN, AS_BUILT):
+        weights = Path(own.weights).expanduser()
+    if not own and not weights and MODELS[name].has_weights:
+        raise _untrained(name)
+    return Chosen(name, own, weights, (weights and stored_skeleton(weights)) or _named_skeleton(options, own, world))
+
+
+def _named_skeleton(options: Namespace, own: Own | None, world: bool | None) -> Skeleton | None:
+    if own and own.joints:
+        return Skeleton("recordings", tuple(own.joints), world=bool(world))
+    if options.skeleton or (options.weights and not own):
+        require_known("--skeleton", options.skeleton, SKELETONS)
+    return SKELETONS.get(options.skeleton)
+
+
+def _untrained(name: str) -> PoseproofError:
+    return PoseproofError(
+        f"{name} needs weights. Give --weights, or the results/DATASET/models/{name}/seed0/weights.safetensors that "
+        "'poseproof run' writes."
+    )

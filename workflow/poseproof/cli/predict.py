@@ -1,0 +1,109 @@
+"""`poseproof predict`."""
+
+import math
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from poseproof.cli.declared import checked_output, reading_settings
+from poseproof.cli.models import chosen
+from poseproof.constants import FUTURE_FRAMES, WORKING_FPS
+from poseproof.data.conventions import MILLIMETRES, millimetres, unit_name
+from poseproof.data.gaps import Gaps
+from poseproof.data.kinematics import Array
+from poseproof.data.motion import Motion, Recorded
+from poseproof.data.own.body import check_upright
+from poseproof.data.own.joints import common_skeleton, fitted, wanted_joints
+from poseproof.data.own.opening import Take, open_take
+from poseproof.data.skeleton import AXES, Skeleton
+from poseproof.errors import PoseproofError, listing, naming
+from poseproof.files import atomic, write_text
+from poseproof.models.contract import Forecaster, checked_forecast, frozen
+from poseproof.models.own.vetting import vet_on_frames
+from poseproof.report.layout import as_csv
+
+RECENT_S = 30  # the history, and enough before it to try a user's forecaster on
+
+
+def run(options: Namespace) -> None:
+    path, (settings, _) = options.recordings, reading_settings(options)
+    output = checked_output(options.output or Path(f"{path.stem}.forecast.csv"), (".csv", ".npz", ".npy"), path)
+    animation = options.animation and checked_output(options.animation, (".gif",), path)
+    choice = chosen(options, settings.world)
+    take = open_take(path, settings, wanted_joints(settings, choice.like))
+    skeleton, _ = common_skeleton({path: take.motion.skeleton}, settings, choice.like)
+    model = choice.load(skeleton)
+    with naming(path):
+        if settings.check_body:
+            check_upright(take.motion.positions)
+        last = _last_frame(take, options.at)
+        recent, gaps = _recent(take.motion, last, settings.longest_gap_s)
+        positions, centres = fitted(recent, skeleton)
+        _check_history(positions[-model.history_frames :], model, recent)
+    if choice.own:
+        vet_on_frames(model, torch.from_numpy(positions))
+    with frozen(model), torch.no_grad():
+        forecast = checked_forecast(model, torch.from_numpy(positions[None, -model.history_frames :]))[0].numpy()
+    if not np.isfinite(forecast).all():
+        raise PoseproofError(f"{choice.title} forecasts NaN or infinity for {path}. Check its weights and units.")
+    forecast, now = forecast + centres[-1], (take.first + last) / take.motion.fps
+    used = recent.skeleton.find(skeleton.joints)
+    _write(output, take.recorded, forecast, recent.skeleton.part(used), now)
+    if animation:
+        from poseproof.report.sketches import write_animation
+
+        write_animation(animation, (positions + centres)[-FUTURE_FRAMES:], forecast, skeleton)
+    for note in filter(None, [*take.notes, gaps.account(recent.skeleton.joints, used)]):
+        print(f"{path}: {note}.")
+    unit = unit_name(take.recorded.units or 1)
+    print(f"Wrote {output}: the forecast of {choice.title} from {now:g} s on, in units of {unit}.")
+    if not skeleton.world:
+        print("It forecasts pose, not path: the body stays where it was last observed.")
+
+
+def _last_frame(take: Take, seconds: float | None) -> int:
+    frames, fps = len(take.motion.positions), take.motion.fps
+    last = frames - 1 if seconds is None else math.floor(seconds * fps + 1e-6) - take.first
+    if not 0 <= last <= frames:
+        raise PoseproofError(f"lasts {(take.first + frames) / fps:g} s, but --at is {seconds:g}. Choose a time in it.")
+    return min(last, frames - 1)
+
+
+def _recent(motion: Motion, last: int, longest_gap_s: float) -> tuple[Motion, Gaps]:
+    """Resampled backwards, so that it ends exactly on the last frame and no later frame leaks into it."""
+    backwards = replace(motion, positions=motion.positions[last::-1][: round(RECENT_S * motion.fps)].copy())
+    gaps = Gaps.of(backwards.positions, motion.fps, longest_gap_s)
+    resampled = gaps.resampled(backwards, WORKING_FPS)
+    return replace(resampled, positions=resampled.positions[::-1].copy()), gaps
+
+
+def _check_history(history: Array, model: Forecaster, recent: Motion) -> None:
+    seconds = model.history_frames / WORKING_FPS
+    if len(history) < model.history_frames:
+        raise PoseproofError(f"the forecaster must observe {seconds:g} s. Give a longer recording, or a later --at.")
+    if np.isnan(history).any():
+        lost = np.flatnonzero(np.isnan(recent.positions[-len(history) :]).any(axis=(0, 2)))
+        names = listing([recent.skeleton.joints[joint] for joint in lost])
+        raise PoseproofError(f"the last {seconds:g} s have a gap that cannot be filled ({names}). Choose another --at.")
+
+
+def _write(path: Path, recorded: Recorded, forecast: Array, skeleton: Skeleton, now: float) -> None:
+    positions, unit = recorded.restored(forecast), unit_name(recorded.units or 1)
+    if path.suffix.lower() == ".csv":
+        suffix = f" ({unit})" if unit in MILLIMETRES else ""
+        names = [f"{joint}_{axis}{suffix}" for joint in skeleton.joints for axis in AXES]
+        table = pd.DataFrame(positions.reshape(FUTURE_FRAMES, -1), columns=names)
+        table.insert(0, "time (s)", now + np.arange(1, FUTURE_FRAMES + 1) / WORKING_FPS)
+        write_text(path, as_csv(table))
+        return
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        if path.suffix.lower() == ".npy":
+            np.save(file, positions)
+        else:
+            facts = {"fps": WORKING_FPS, "units": millimetres(recorded.units or 1), "up": recorded.up}
+            facts |= {"joints": skeleton.joints} | ({"parents": skeleton.parents} if skeleton.parents else {})  # type: ignore[arg-type]
+            np.savez(file, positions=positions, **facts)  # type: ignore[arg-type]

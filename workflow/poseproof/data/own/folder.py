@@ -1,0 +1,150 @@
+"""Reading every recording in a folder into clips at the working rate."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, WORKING_FPS
+from poseproof.data.catalog import OWN_DATASET
+from poseproof.data.clips import Clip, Clips
+from poseproof.data.gaps import Gaps, unbroken
+from poseproof.data.motion import Motion
+from poseproof.data.own.body import UP_ADVICE, lies
+from poseproof.data.own.joints import common_skeleton, fitted, wanted_joints
+from poseproof.data.own.opening import open_take
+from poseproof.data.own.settings import Reading
+from poseproof.data.own.splitting import HELD_OUT, action_name, action_of, splits_of
+from poseproof.data.selection import Selection
+from poseproof.data.skeleton import Skeleton
+from poseproof.errors import PoseproofError, listing, naming, require_known
+from poseproof.files import digest
+from poseproof.progress import progress_bar
+
+WINDOW_FRAMES = HISTORY_FRAMES + FUTURE_FRAMES
+TOO_SHORT = f"left out, having no unbroken {WINDOW_FRAMES / WORKING_FPS:g} s"
+
+Notes = dict[str, list[str]]  # the recordings of which each is true
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """A recording at the working rate, with NaN in its long gaps. `gaps` count frames at its own rate."""
+
+    path: Path
+    digest: str
+    motion: Motion
+    gaps: Gaps
+
+
+def read_folder(
+    dataset: str,
+    folder: Path,
+    settings: Reading,
+    actions: Sequence[str] | None = None,
+    skip_takes: Sequence[str] = (),
+    like: Skeleton | None = None,
+) -> Clips:
+    """`like` is the skeleton of a trained model, whose joints are found by name."""
+    notes: Notes = defaultdict(list)
+    with naming(folder):
+        files = _chosen(_named_files(folder, notes), settings, actions, skip_takes)
+    takes = dict(_resampled(files, settings, wanted_joints(settings, like), notes))
+    if not takes:
+        raise PoseproofError(f"{folder}: no recording lasts the {WINDOW_FRAMES / WORKING_FPS:g} s that a window needs.")
+    skeleton, sentences = common_skeleton({take.path: take.motion.skeleton for take in takes.values()}, settings, like)
+    pieces = {name: own for name, take in takes.items() if (own := _pieces(name, take, skeleton, settings, notes))}
+    with naming(folder):
+        if not pieces:
+            raise PoseproofError("long gaps leave no window in any recording. Set skip_joints or longest_gap_s.")
+        splits = splits_of(pieces, settings)
+    clips = [replace(clip, split=splits[name]) for name, own in pieces.items() for clip in own]
+    if "validation" not in splits.values() and "train" in splits.values():
+        clips = [part for clip in clips for part in _with_validation(clip)]
+        sentences.append(f"Validation uses the last {HELD_OUT:.0%} of each training recording.")
+    if len(tested := [name for name, split in splits.items() if split == "test"]) < len(splits):
+        sentences.append(f"Tested on {listing(tested)}.")
+    sentences += _described(skeleton)
+    sentences += [f"{listing(names, 6)}: {note}." for note, names in notes.items()]
+    return Clips.of(dataset, replace(skeleton, name=dataset), clips, list(skip_takes), sentences)
+
+
+def _named_files(folder: Path, notes: Notes) -> dict[str, Path]:
+    """By their path in the folder, without the ending. Of one recording in several formats, one is read."""
+    suffixes, files = OWN_DATASET.suffixes, dict[str, Path]()
+    found = [path for path in OWN_DATASET.files(folder) if path.suffix.lower() in suffixes]
+    if not found:
+        raise PoseproofError(f"no file there ends in {', '.join(suffixes)}. Check the path, and unpack archives.")
+    for path in sorted(found, key=lambda path: suffixes.index(path.suffix.lower())):
+        name = path.relative_to(folder).with_suffix("").as_posix() if folder.is_dir() else path.stem
+        if files.setdefault(name, path) != path:
+            notes[f"the {files[name].suffix} file is read, and the {path.suffix} file is not"].append(name)
+    return dict(sorted(files.items()))
+
+
+def _chosen(
+    files: Mapping[str, Path], settings: Reading, actions: Sequence[str] | None, skip_takes: Sequence[str]
+) -> dict[str, Path]:
+    selection = Selection("", [action_name(action) for action in actions or ()], skip_takes=skip_takes)
+    selection.check_skips(list(files))
+    kept = {name: action_of(name, settings) for name in files if not selection.skips(name)}
+    for action in selection.actions:
+        require_known("action", action, sorted(set(kept.values())))
+    return {name: files[name] for name, action in kept.items() if not actions or action in selection.actions}
+
+
+def _resampled(
+    files: Mapping[str, Path], settings: Reading, wanted: Sequence[str], notes: Notes
+) -> Iterator[tuple[str, Resampled]]:
+    """A copy of a recording could end up on both sides of the split, so it is left out."""
+    first_with, lying = dict[str, str](), []
+    with progress_bar("reading", len(files), "recording") as bar:
+        for name, path in files.items():
+            take, content = open_take(path, settings, wanted), digest(path)[:23]
+            motion, own = take.motion, list(take.notes)
+            lying += [name] * lies(motion.positions)
+            if first_with.setdefault(content, name) != name:
+                own = [f"left out, being a copy of {first_with[content]}"]
+            elif (len(motion.positions) - 1) * WORKING_FPS / motion.fps < WINDOW_FRAMES - 1:
+                own = [TOO_SHORT]
+            else:
+                gaps = Gaps.of(motion.positions, motion.fps, settings.longest_gap_s)
+                yield name, Resampled(path, content, gaps.resampled(motion, WORKING_FPS), gaps)
+            for note in own:
+                notes[note].append(name)
+            bar.update()
+    if settings.check_body and 2 * len(lying) > len(files):
+        raise PoseproofError(f"{files[lying[0]]}: the body lies down here and in most recordings. {UP_ADVICE}")
+    notes |= {"the body mostly lies down; if it should not, the up axis is wrong": lying} if lying else {}
+
+
+def _pieces(name: str, take: Resampled, skeleton: Skeleton, settings: Reading, notes: Notes) -> list[Clip]:
+    with naming(take.path):
+        positions, _ = fitted(take.motion, skeleton)
+        used = take.motion.skeleton.find([*skeleton.joints, *skeleton.origin])
+    runs = [run for run in unbroken(positions) if run.stop - run.start >= WINDOW_FRAMES]
+    if account := take.gaps.account(take.motion.skeleton.joints, used):
+        kept = sum(run.stop - run.start for run in runs) / len(positions)
+        notes[account + (f", leaving {kept:.0%} in {len(runs)} clips" if kept < 1 else "")].append(name)
+    labels = [f"{name} from {run.start / WORKING_FPS:g} s" if run.start else name for run in runs]
+    action = action_of(name, settings)
+    return [
+        Clip(label, action, "", positions[run], source=take.digest) for label, run in zip(labels, runs, strict=True)
+    ]
+
+
+def _with_validation(clip: Clip) -> list[Clip]:
+    """The end may look back for history, but no frame is a target twice."""
+    cut = len(clip.positions) - max(round(HELD_OUT * len(clip.positions)), FUTURE_FRAMES)
+    if clip.split != "train" or cut < WINDOW_FRAMES:
+        return [clip]
+    end = replace(clip, split="validation", positions=clip.positions[cut - HISTORY_FRAMES :], lead_in=HISTORY_FRAMES)
+    return [replace(clip, positions=clip.positions[:cut]), end]
+
+
+def _described(skeleton: Skeleton) -> Iterator[str]:
+    yield f"The {len(skeleton.joints)} joints are {skeleton.centring}."
+    if not skeleton.parents:
+        yield "Not applicable without bones: the plausible threat."
+    if not skeleton.sided:
+        yield "Not applicable without left and right joints: swapped sides."

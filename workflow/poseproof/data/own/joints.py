@@ -1,0 +1,66 @@
+"""Which joints a dataset has, and what they are centred on."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from poseproof.data.kinematics import Array
+from poseproof.data.motion import Motion
+from poseproof.data.own.settings import Reading
+from poseproof.data.skeleton import Skeleton, plain_name
+from poseproof.errors import PoseproofError, listing, naming
+
+
+def wanted_joints(settings: Reading, like: Skeleton | None) -> list[str]:
+    return [*like.joints, *like.origin] if like else settings.joints or []
+
+
+def common_skeleton(
+    skeletons: Mapping[Path, Skeleton], settings: Reading, like: Skeleton | None = None
+) -> tuple[Skeleton, list[str]]:
+    """The skeleton, and notes. `like` is that of a trained model, which then fixes the joints and the centring."""
+    if like and settings.world not in (None, like.world):
+        kind = "in world coordinates" if like.world else "on centred poses"
+        raise PoseproofError(f"the model was trained {kind}, but world is set otherwise. Leave world out.")
+    names, notes = (like.joints, []) if like else (settings.joints, []) if settings.joints else _usual(skeletons)
+    path, source = max(skeletons.items(), key=lambda entry: entry[1].parents is not None)
+    with naming(path):
+        part = source.part(source.find(names))
+        world = like.world if like else bool(settings.world)
+        origin = () if world else settings.root or (like and like.origin) or _root(source, part)
+    return replace(part, joints=tuple(names), origin=tuple(origin), world=world), notes
+
+
+def _usual(skeletons: Mapping[Path, Skeleton]) -> tuple[list[str], list[str]]:
+    """Those that most recordings have. One that lacks any of them is then refused by name."""
+    counts = Counter(plain_name(joint) for skeleton in skeletons.values() for joint in skeleton.joints)
+    ordered = sorted(skeletons.values(), key=lambda skeleton: skeleton.parents is None)
+    spelt: dict[str, str] = {}
+    for joint in (joint for skeleton in ordered for joint in skeleton.joints):
+        spelt.setdefault(plain_name(joint), joint)
+    usual = [name for key, name in spelt.items() if 2 * counts[key] > len(skeletons)]
+    rare = [name for name in spelt.values() if name not in usual]
+    if len(usual) < max(min(len(skeleton.joints) for skeleton in ordered) / 2, 2):
+        kinds = {listing(skeleton.joints, 4): path.name for path, skeleton in skeletons.items()}
+        examples = "; ".join(f"{file} has {joints}" for joints, file in list(kinds.items())[:3])
+        raise PoseproofError(
+            f"the recordings have different skeletons: {examples}. "
+            "Give each kind a folder of its own, or match their names with rename."
+        )
+    return usual, [f"Most recordings lack {listing(rare)}, which are left out."] * bool(rare)
+
+
+def _root(source: Skeleton, part: Skeleton) -> tuple[str, ...]:
+    """Without one root, as in a marker set, the mean of all joints stands for it."""
+    roots = [joint for joint, parent in zip(source.joints, source.parents or (), strict=False) if parent < 0]
+    return tuple(roots) if len(roots) == 1 else part.joints
+
+
+def fitted(motion: Motion, skeleton: Skeleton) -> tuple[Array, Array]:
+    """The skeleton's joints, centred as it says, and the centres [frames, 1, 3]."""
+    positions = motion.positions[:, motion.skeleton.find(skeleton.joints)]
+    if skeleton.world:
+        return positions, 0 * positions[:, :1]
+    centres = motion.positions[:, motion.skeleton.find(skeleton.origin)].mean(1, keepdims=True)
+    return positions - centres, centres

@@ -1,0 +1,116 @@
+"""A user's module behind the forecaster contract."""
+
+import inspect
+import sys
+import traceback
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, REFERENCE_FRAMES
+from poseproof.data.skeleton import Skeleton
+from poseproof.errors import PoseproofError, listing, naming
+from poseproof.models.contract import Forecaster, checked_forecast
+from poseproof.models.own.source import located
+
+LIBRARIES = (str(Path(torch.__file__).parent), str(Path(__file__).parents[2]), "<")
+
+
+class Adapter(Forecaster):
+    """Hands `module` its own frames, unit and order of joints, as a copy that it may change."""
+
+    capturable = False
+    order: Tensor
+
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        factory: str,
+        options: Mapping[str, Any],
+        units: float,
+        history_frames: int | None,
+        joints: Sequence[str] | None,
+        check_units: bool,
+    ) -> None:
+        super().__init__(skeleton)
+        self.factory, self.units, self.check_units = factory, units, check_units
+        order = _order(skeleton, joints)
+        offered = {"skeleton": skeleton.part(order), "joints": len(order)}
+        self.module = _built(factory, options, offered, history_frames)
+        self.history_frames = history_frames or getattr(self.module, "history_frames", REFERENCE_FRAMES)
+        if not 1 <= self.history_frames <= HISTORY_FRAMES:
+            raise PoseproofError(f"{factory} reads {self.history_frames} frames; windows have 1 to {HISTORY_FRAMES}.")
+        self.cpu_rows = getattr(self.module, "cpu_rows", 128)
+        self.register_buffer("order", torch.tensor(order), persistent=False)
+        if any(isinstance(layer, nn.RNNBase) for layer in self.module.modules()):
+            torch.backends.cudnn.enabled = False  # its recurrent layers pass no gradient in evaluation mode
+
+    def inward(self, positions: Tensor) -> Tensor:
+        return positions.index_select(2, self.order) / self.units
+
+    def forecast(self, history: Tensor) -> Tensor:
+        given = self.inward(history)
+        with blamed(self.factory, f"on a history of shape {list(given.shape)}", "Check history_frames and the joints."):
+            future = checked_forecast(self.module, given)
+        return future.to(history.dtype).index_select(2, self.order.argsort()) * self.units
+
+    def training_loss(self, history: Tensor, future: Tensor) -> Tensor:
+        if not (own := getattr(self.module, "training_loss", None)):
+            return super().training_loss(history, future)
+        with blamed(self.factory, "in its training_loss", f"It is given the history and {FUTURE_FRAMES} targets."):
+            return own(self.inward(history), self.inward(future))
+
+    def fit(self, batches: Iterable[Tensor]) -> None:
+        if own := getattr(self.module, "fit", None):
+            with blamed(self.factory, "in its fit", "It is given batches of whole windows."):
+                own(map(self.inward, batches))
+
+
+def _order(skeleton: Skeleton, joints: Sequence[str] | None) -> list[int]:
+    with naming(f"the dataset {skeleton.name}"):
+        order = skeleton.find(joints or skeleton.joints)
+        if more := [joint for j, joint in enumerate(skeleton.joints) if j not in order]:
+            raise PoseproofError(
+                f"also has {listing(more)}, which the forecaster's joints lack. All forecasters are scored on the "
+                "same joints: list them under the dataset's joints too, or leave the forecaster out of its models."
+            )
+    return order
+
+
+def _built(factory: str, options: Mapping[str, Any], offered: dict[str, Any], frames: int | None) -> nn.Module:
+    """The factory is called with the options, and with whatever else it asks for by name."""
+    folder, name = located(factory)
+    sys.path[:0] = [str(folder)] * (str(folder) not in sys.path)
+    with blamed(factory, "when it was imported", "Check its name, and install what it needs."):
+        source = import_module(name)
+        if factory.rpartition(":")[0].endswith(".py") and Path(source.__file__ or "").parent != folder:
+            raise PoseproofError(f"another module is called {name} too. Rename the file.")
+        make = getattr(source, factory.rpartition(":")[2])
+    with blamed(factory, "when it was called", f"It is given its options, and may ask for {listing(offered)}."):
+        asked = inspect.signature(make).parameters
+        if "history_frames" in asked and (frames or asked["history_frames"].default is inspect.Parameter.empty):
+            offered = offered | {"history_frames": frames or REFERENCE_FRAMES}
+        module = make(**{key: value for key, value in offered.items() if key in asked} | dict(options))
+        if not isinstance(module, nn.Module):
+            raise PoseproofError(f"returned a {type(module).__name__}. It must return a torch.nn.Module.")
+    return module.float()
+
+
+@contextmanager
+def blamed(factory: str, when: str, advice: str) -> Iterator[None]:
+    """A fault in the user's code is told by its line there, without a traceback through ours."""
+    try:
+        yield
+    except PoseproofError as error:
+        raise PoseproofError(f"{factory}: {error}") from error
+    except Exception as error:
+        theirs = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(LIBRARIES)]
+        theirs = [frame for frame in theirs if not frame.filename.startswith(str(Path(inspect.__file__).parent))]
+        place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise PoseproofError(f"{factory} failed {when}{place}: {type(error).__name__}: {cause}. {advice}") from error

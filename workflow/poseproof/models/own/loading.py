@@ -1,0 +1,50 @@
+"""A user's forecaster with the weights that they give."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+
+from poseproof.data.skeleton import Skeleton
+from poseproof.errors import PoseproofError, listing, reading
+from poseproof.files import digest
+from poseproof.models.authors import read_tensors
+from poseproof.models.contract import Forecaster
+from poseproof.models.own.source import source_fingerprint
+from poseproof.models.stored import SUFFIX, stored_facts
+from poseproof.models.storing import build_model, load_stored
+
+
+def load_own(name: str, own: Mapping[str, Any], file: Path | None, skeleton: Skeleton) -> Forecaster:
+    """`file` is one that poseproof stored, or the module's `state_dict`. Without one, it stays as it is built."""
+    if file and stored_facts(file):
+        return load_stored(name, file, skeleton, own)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        model = build_model(name, skeleton, own)
+    if file:
+        with reading(file, f"weights of {name}", "Save them with torch.save(module.state_dict(), FILE)."):
+            tensors = load_file(file) if file.suffix == SUFFIX else read_tensors(file)
+            _fill(getattr(model, "inner", model).get_submodule("module"), tensors)
+    if model.state_dict():
+        hashes = [digest(file) if file else f"code:{source_fingerprint(own['factory'])}"]
+        model.facts |= {"weights": "user file", "hashes": hashes}
+    return model.eval()
+
+
+def _fill(module: torch.nn.Module, tensors: Mapping[str, torch.Tensor]) -> None:
+    ours = {key: value for key, value in module.state_dict().items() if not key.endswith("num_batches_tracked")}
+    for prefix in ("module.", "_orig_mod."):  # what DataParallel and torch.compile add
+        if not set(ours) & set(tensors):
+            tensors = {key.removeprefix(prefix): value for key, value in tensors.items()}
+    more = [key for key in tensors if key not in module.state_dict()]
+    faults = {
+        "lacks": [key for key in ours if key not in tensors],
+        "also holds": more,
+        "has another shape for": [key for key in ours if key in tensors and tensors[key].shape != ours[key].shape],
+    }
+    if found := [f"{fault} {listing(keys, 3)}" for fault, keys in faults.items() if keys]:
+        raise PoseproofError(f"{' and '.join(found)}. Check the forecaster's options, history_frames and joints.")
+    module.load_state_dict(tensors, strict=False)

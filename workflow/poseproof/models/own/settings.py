@@ -1,0 +1,43 @@
+"""How the config declares a user's forecaster. The Snakefile reads it."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, JsonValue, PositiveFloat, PositiveInt
+
+from poseproof.constants import HISTORY_FRAMES
+from poseproof.errors import PoseproofError
+from poseproof.settings import Length, Section, Several
+
+TRAIN, AS_BUILT = "train", "as-built"
+
+
+def _factory(text: str) -> str:
+    if not re.fullmatch(r"(.+\.py|[\w.]+):\w+", text):
+        raise PoseproofError(f"is {text!r}. Write FILE.py:NAME or MODULE:NAME, such as forecaster.py:build.")
+    return text
+
+
+class Training(Section):
+    steps: PositiveInt | None = None
+    rate: PositiveFloat | None = None
+    batch: PositiveInt | None = None
+    weight_decay: Annotated[float, Field(ge=0)] | None = None
+
+
+class Own(Section):
+    """docs/forecaster.md explains each."""
+
+    factory: Annotated[str, AfterValidator(_factory)]
+    options: dict[str, JsonValue] = {}
+    weights: str = TRAIN
+    units: Length = 1
+    history_frames: Annotated[int, Field(ge=1, le=HISTORY_FRAMES)] | None = None
+    joints: Several[str] | None = None
+    check_units: bool = True
+    training: Training = Training()
+
+    @property
+    def building(self) -> dict[str, Any]:
+        """The options of `Adapter`."""
+        return self.model_dump(exclude={"weights", "training"})

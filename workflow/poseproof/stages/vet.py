@@ -1,0 +1,17 @@
+"""Try a user's forecaster before it is trained."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from poseproof.data.clips import Clips
+from poseproof.data.windows import Windows
+from poseproof.files import write_text
+from poseproof.models.own.loading import load_own
+from poseproof.models.own.vetting import vet
+
+
+def run(clips: Path, passed: Path, model: str, own: Mapping[str, Any]) -> None:
+    data = Clips.load(clips, ["train"])
+    vet(load_own(model, own, None, data.skeleton), Windows.cut(data, "train"), finished=False)
+    write_text(passed, f"{model} keeps the contract on {data.dataset}.\n")
