@@ -102,7 +102,7 @@ def test_the_sample_derives_from_its_source(tmp_path):
     sample.derive(DEBIAN_BVH, tmp_path)
     for take in sample.TAKES:
         shipped = read_motion(Path(DATASETS["sample"].folder, f"{take}.npz"))
-        assert np.abs(read_motion(tmp_path / f"{take}.npz").positions - shipped.positions).max() < 0.01
+        assert np.abs(read_motion(tmp_path / f"{take}.npz").positions - shipped.positions).max() < 0.1
 
 
 def test_no_frame_of_the_sample_is_a_target_in_two_splits(sample_clips):

@@ -20,7 +20,6 @@ from poseproof.files import atomic
 from poseproof.report.sketches import contact_sheet
 
 
-
 def run(options: Namespace) -> None:
     path, (settings, _) = options.recordings, reading_settings(options)
     picture = checked_output(options.output or Path(f"{path.stem}.inspect.png"), (".png", ".pdf", ".svg"), path)

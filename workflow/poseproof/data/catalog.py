@@ -188,7 +188,7 @@ DATASETS = {
 
 OWN_DATASET = DatasetInfo(
     title="",
-    module="sample",  # for its windows; `own.folder` reads the files
+    module="own.folder",
     skeleton=None,
     folder="",
     suffixes=(".bvh", ".c3d", ".npz", ".csv", ".tsv", ".npy"),

@@ -46,7 +46,7 @@ def audit_page(
     ]
     columns = [
         column(title, rows.worst_mm, ranked=False),
-        column("No motion", rows.zero_velocity_mm, ranked=False),
+        column("Zero velocity", rows.zero_velocity_mm, ranked=False),
         prose("Budget", budgets, 30),
         prose("What happens", rows.threat.map(THREATS), 60),
     ]

@@ -29,7 +29,8 @@ def contact_sheet(motion: Motion, name: str, recorded: Recorded) -> Figure:
         poses = flattened(motion.positions[frames], up)
         poses[np.isnan(motion.positions[frames, :, 0])] = np.nan
         poses[..., 0] -= np.nanmean(poses[..., 0], axis=1, keepdims=True)
-        places = np.arange(len(frames)) * 1.1 * np.nanmax(np.nanmax(poses, 1) - np.nanmin(poses, 1), initial=1)
+        sizes = np.nanmax(poses, 1) - np.nanmin(poses, 1)
+        places = np.arange(len(frames)) * np.nanmax(sizes * [1.1, 0.6], initial=1)
         draw_poses(axes, poses + np.outer(places, [1, 0])[:, None], motion.skeleton, "tab:blue", width=1.3)
         axes.autoscale()
         axes.set_aspect("equal", "datalim")

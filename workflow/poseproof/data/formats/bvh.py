@@ -37,20 +37,22 @@ def read_bvh(path: Path) -> Recorded:
         channels, parents = sum(len(joint.columns) for joint in joints), tuple(joint.parent for joint in joints)
         check_promise(frames, 2 * frames * channels, path.stat().st_size)
         check_counts(frames, len(joints))
-        positions, done = np.empty((frames, len(joints), 3), np.float32), 0
+        parts, done = [], 0
         with progress_bar(f"reading {path.name}", frames, "frame") as bar:
             while chunk := list(islice(lines, CHUNK)):
+                check_counts(done := done + len(chunk), len(joints))
                 if (values := np.loadtxt(chunk, ndmin=2)).shape[1] != channels:
                     raise PoseproofError(f"has {channels} channels, but rows of {values.shape[1]}. Export it again.")
-                if (done := done + len(chunk)) <= frames:
-                    positions[done - len(chunk) : done] = _posed(joints, parents, values)
+                parts.append(_posed(joints, parents, values).astype(np.float32))
                 bar.update(len(chunk))
-    if done != frames:
+    if done < frames:
         raise PoseproofError(
             f"its header promises {frames:,} frames, but it holds {done:,}. "
-            "If it was cut off, export it again; if you edited it, correct the Frames line."
+            "If it was cut off, export it again; if you trimmed it, correct the Frames line."
         )
-    return Recorded(positions, tuple(joint.name for joint in joints), parents, whole_rate(1 / frame_time))
+    names = tuple(joint.name for joint in joints)
+    notes = [f"it holds {done - frames:,} more frames than its header says, and all are read"] * (done > frames)
+    return Recorded(np.concatenate(parts), names, parents, whole_rate(1 / frame_time), notes=notes)
 
 
 def _posed(joints: list[Joint], parents: tuple[int, ...], values: Array) -> Array:

@@ -54,7 +54,7 @@ def read_c3d(path: Path) -> Recorded:
     positions = values[:, kept, :3]
     positions[(values[:, kept, 3] < 0) | ~positions.any(2)] = np.nan
     units, up = (next(iter(reader.texts(name)), "") or None for name in ("UNITS", "Y_SCREEN"))
-    notes = [f"{points - len(kept)} of its points are no labelled markers"] if len(kept) < points else []
+    notes = [f"left out as unlabelled, or not positions: {points - len(kept)} points"] if len(kept) < points else []
     return Recorded(positions, tuple(labels[j] for j in kept), None, float(reader.point_rate) or None, units, up, notes)
 
 

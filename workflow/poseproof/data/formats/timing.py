@@ -28,7 +28,7 @@ def frame_slots(frames: Any, times: Any, lines: Any, per_second: int) -> tuple[A
             offsets = np.abs(values - slots * (step := np.polyfit(slots, values, 1)[0]))
             if not offsets.max() <= UNEVEN * step:
                 raise PoseproofError(
-                    f"its {name}s are not evenly spaced, least so in line {lines[offsets.argmax()]}. "
+                    f"its {name}s are not evenly spaced, least so near line {lines[offsets.argmax()]}. "
                     f"Export it at a fixed rate, or with more digits; or delete the {name} column."
                 )
     return slots, None if times is None else whole_rate(per_second / step, offsets.max() / values.max())

@@ -31,7 +31,9 @@ def extents(positions: Array) -> Array:
 def fitting_units(length: float) -> str:
     """A sentence on the units in which a body of this length would be plausible."""
     names = [name for name, mm in MILLIMETRES.items() if PLAUSIBLE_MM[0] <= length * mm <= PLAUSIBLE_MM[1]]
-    suits = f"which suits {' or '.join(names)}" if names else f"so a unit may be about {USUAL_MM / (length or 1):.2g} mm"
+    suits = (
+        f"which suits {' or '.join(names)}" if names else f"so a unit may be about {USUAL_MM / (length or 1):.2g} mm"
+    )
     return f"The body is {length:.4g} units long, {suits}."
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, WORKING_FPS
 from poseproof.data.catalog import OWN_DATASET
-from poseproof.data.clips import Clip, Clips
+from poseproof.data.clips import Clip, Clips, strided_targets
 from poseproof.data.gaps import Gaps, unbroken
 from poseproof.data.motion import Motion
 from poseproof.data.own.body import UP_ADVICE, lies
 from poseproof.data.own.joints import common_skeleton, fitted, wanted_joints
 from poseproof.data.own.opening import open_take
 from poseproof.data.own.settings import Reading
-from poseproof.data.own.splitting import HELD_OUT, action_name, action_of, splits_of
+from poseproof.data.own.splitting import HELD_OUT, action_name, action_of, splits_of, unit_of
 from poseproof.data.selection import Selection
 from poseproof.data.skeleton import Skeleton
 from poseproof.errors import PoseproofError, listing, naming, require_known
@@ -25,6 +25,8 @@ WINDOW_FRAMES = HISTORY_FRAMES + FUTURE_FRAMES
 TOO_SHORT = f"left out, having no unbroken {WINDOW_FRAMES / WORKING_FPS:g} s"
 
 Notes = dict[str, list[str]]  # the recordings of which each is true
+
+targets = strided_targets
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,12 @@ def read_folder(
     if "validation" not in splits.values() and "train" in splits.values():
         clips = [part for clip in clips for part in _with_validation(clip)]
         sentences.append(f"Validation uses the last {HELD_OUT:.0%} of each training recording.")
-    if len(tested := [name for name, split in splits.items() if split == "test"]) < len(splits):
-        sentences.append(f"Tested on {listing(tested)}.")
+    if set(splits.values()) != {"test"}:
+        tested = {unit_of(name, settings) for name, split in splits.items() if split == "test"}
+        sentences.append(f"Split by {settings.unit}; tested on {listing(sorted(tested))}.")
     sentences += _described(skeleton)
-    sentences += [f"{listing(names, 6)}: {note}." for note, names in notes.items()]
+    for note, names in notes.items():
+        sentences.append(f"{'All recordings' if len(names) == len(files) > 1 else listing(names, 6)}: {note}.")
     return Clips.of(dataset, replace(skeleton, name=dataset), clips, list(skip_takes), sentences)
 
 
@@ -104,9 +108,9 @@ def _resampled(
             motion, own = take.motion, list(take.notes)
             lying += [name] * lies(motion.positions)
             if first_with.setdefault(content, name) != name:
-                own = [f"left out, being a copy of {first_with[content]}"]
+                own.append(f"left out, being a copy of {first_with[content]}")
             elif (len(motion.positions) - 1) * WORKING_FPS / motion.fps < WINDOW_FRAMES - 1:
-                own = [TOO_SHORT]
+                own.append(TOO_SHORT)
             else:
                 gaps = Gaps.of(motion.positions, motion.fps, settings.longest_gap_s)
                 yield name, Resampled(path, content, gaps.resampled(motion, WORKING_FPS), gaps)

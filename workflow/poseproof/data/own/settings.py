@@ -42,6 +42,11 @@ class Reading(Section):
     validation: Several[str] = []
 
     @property
+    def unit(self) -> str:
+        """What stays whole in one split."""
+        return self.split_by or ("subject" if "{subject}" in (self.layout or "") else "recording")
+
+    @property
     def unsplit(self) -> "Reading":
         """With every recording in the test split."""
         return self.model_copy(update={"test": ["*"], "validation": [], "split_by": "recording"})

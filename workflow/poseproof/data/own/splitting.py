@@ -38,9 +38,8 @@ def action_of(name: str, settings: Reading) -> str:
 
 def splits_of(names: Collection[str], settings: Reading) -> dict[str, str]:
     """For each recording. Subjects or recordings that the settings do not place are drawn by a hash of their name."""
-    kind = settings.split_by or ("subject" if "{subject}" in (settings.layout or "") else "recording")
-    unit_of = {name: _subject(name, settings) if kind == "subject" else name for name in names}
-    free = sorted(set(unit_of.values()), key=lambda unit: hashlib.sha256(unit.encode()).digest())
+    kind, units = settings.unit, {name: unit_of(name, settings) for name in names}
+    free = sorted(set(units.values()), key=lambda unit: hashlib.sha256(unit.encode()).digest())
     if len(free) == 1 and not settings.test:
         raise PoseproofError(
             f"has one {kind}, {free[0]!r}, but training and testing need two. "
@@ -51,10 +50,12 @@ def splits_of(names: Collection[str], settings: Reading) -> dict[str, str]:
         free = [unit for unit in free if unit not in placed]
         if not getattr(settings, split) and (len(free) > count or split == "test"):
             placed |= dict.fromkeys(free[:count], split)
-    return {name: placed.get(unit, "train") for name, unit in unit_of.items()}
+    return {name: placed.get(unit, "train") for name, unit in units.items()}
 
 
-def _subject(name: str, settings: Reading) -> str:
+def unit_of(name: str, settings: Reading) -> str:
+    if settings.unit == "recording":
+        return name
     subject = _field(name, settings.layout, "subject") or name.rpartition("/")[0].partition("/")[0]
     if not subject:
         raise PoseproofError(
