@@ -42,6 +42,7 @@ TEXTS = {
     "title.csv": "Walk, trial 3;;;\nsep=;\n\n" + WIDE.to_csv(**GERMAN),
     "other columns.csv": WIDE.assign(index=1, comment="left, then right").to_csv(index=False),
     "long.csv": LONG.to_csv(index=False),
+    "long, spelt twice.csv": LONG.to_csv(index=False).replace("LeftKnee", "left knee", 5),
     "long by joint.tsv": LONG.sort_values("joint", key=lambda s: s.map(JOINTS.index)).to_csv(index=False, sep="\t"),
     "long semicolons.csv": "\ufeffTitle\n" + LONG.drop(columns="frame").rename(columns=str.title).to_csv(**GERMAN),
 }

@@ -109,6 +109,15 @@ def test_it_gets_its_own_order_of_joints_and_may_change_its_input(sample):
         mine(sample, joints=backwards[:-1])
 
 
+def test_lazy_layers_get_their_sizes(sample):
+    Path("mine.py").write_text(
+        "from torch import nn\n"
+        "build = lambda: nn.Sequential(nn.Flatten(), nn.LazyLinear(25 * 93), nn.Unflatten(1, (25, 31, 3)))"
+    )
+    model = load_own("mine", Own(factory="mine:build").building, None, sample.skeleton)
+    assert model.module[1].weight.shape == (25 * 93, 10 * 93)
+
+
 def test_files_of_weights(sample):
     save_file({"module.gain": torch.full((31, 1), 2.0)}, file := Path("theirs.safetensors"))
     save_model(model := mine(sample, file=file), ours := Path("ours.safetensors"))

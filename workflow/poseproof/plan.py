@@ -1,6 +1,5 @@
 """From the config to what the workflow runs, and to the settings that each job is given. The Snakefile reads it."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,20 +12,14 @@ from poseproof.data.selection import Selection
 from poseproof.data.skeletons import SKELETONS
 from poseproof.errors import PoseproofError, naming
 from poseproof.experiments import families
-from poseproof.fingerprint import fingerprint
 from poseproof.models import registry
 from poseproof.models.own.source import source_fingerprint
 from poseproof.models.published import PINNED
-from poseproof.models.registry import DEFENCES, FOLLOWING
 from poseproof.report.items import ITEMS
 from poseproof.robustness.conditions import ATTACKS, BUDGETED, SWEEPS, Condition
 from poseproof.runs import DOWNLOADS, IMPORTED, PLACED, UNTRAINED, Run, home_of, runs_on
 
 WEIGHTS = "results/{dataset}/models/{model}/seed{seed}/weights.safetensors"
-
-COSTLY = ("train", "measure", "illustrate", "interpret", "audit", "transfer")
-# A costly job takes from these tables only what its settings and its own roots already say.
-TABLES = ("MODELS", "OWN_MODEL", "DATASETS")
 
 
 class Plan:
@@ -43,28 +36,6 @@ class Plan:
         for name, own in (self.config.forecasters or {}).items():
             with naming(f"config: forecasters.{name}.factory"):
                 source_fingerprint(own.factory)
-
-    def job(self, stage: str, dataset: str = "", model: str = "", item: str = "", **_: str) -> dict[str, Any]:
-        """What any job is given: the fingerprint of its code, and how to build a user's forecaster."""
-        roots, study, own = [f"stages.{stage}:run"], self.studies.get(dataset), self.config.own(model)
-        if model:
-            info = registry.described(model)
-            roots += [f"models.{info.factory}", *(DEFENCES[defence] for defence in info.defences)]
-            roots += [FOLLOWING] if isinstance(study, OwnStudy) else []
-        if item:
-            roots.append(f"report.{ITEMS[item].maker}")
-        elif dataset:
-            roots.append(f"data.{catalog.described(dataset).module}:{'read' if stage == 'prepare' else 'targets'}")
-        code = fingerprint(*roots, opaque=TABLES if stage in COSTLY else ())
-        if stage == "prepare" and isinstance(study, OwnStudy):
-            code += self._inventory(dataset)
-        return {"code": code + source_fingerprint(own.factory), "own": own.building} if own else {"code": code}
-
-    def _inventory(self, dataset: str) -> str:
-        """Snakemake would miss a recording that an older file replaces, and takes braces in names for wildcards."""
-        files = catalog.described(dataset).files(Path(self.studies[dataset].path or "").expanduser())
-        entries = [(str(file), (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
-        return hashlib.sha256(ascii(entries).encode()).hexdigest()[:16]
 
     def _joins(self, dataset: str, study: Study) -> bool:
         info = catalog.described(dataset)
@@ -105,7 +76,12 @@ class Plan:
         path = str(DOWNLOADS / dataset) if self._downloads(dataset) else study.path
         common = {"dataset": dataset, "path": path, "actions": study.actions, "skip_takes": study.skip_takes}
         if isinstance(study, OwnStudy):
-            return common | {"reading": study.reading, "weights": list(map(str, self.raw_files(dataset)))}
+            given = (self.config.own(run.model) for run in self.runs if run.dataset == dataset and not run.trained)
+            joints = study.joints or next((own.joints for own in given if own and own.joints), None)
+            return common | {
+                "reading": study.reading | {"joints": joints},
+                "weights": list(map(str, self.raw_files(dataset))),
+            }
         return common
 
     def download(self, file: str) -> dict[str, Any]:

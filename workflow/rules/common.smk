@@ -14,6 +14,7 @@ from poseproof.jobs import RECOMPUTE
 from poseproof.plan import WEIGHTS, Plan
 from poseproof.report.items import ITEMS, heading
 from poseproof.runs import IMPORTED, UNTRAINED, home_of
+from poseproof.triggers import code_of
 
 try:
     plan = Plan(config)
@@ -50,7 +51,7 @@ wildcard_constraints:
 
 def settings(stage, of):
     """A job's settings and the fingerprint of its code, as one parameter. Snakemake reruns the job when it changes."""
-    return lambda w: json.dumps(of(w) | plan.job(stage, **w))
+    return lambda w: json.dumps(of(w) | code_of(plan, stage, **w))
 
 
 def network_threads(wildcards):

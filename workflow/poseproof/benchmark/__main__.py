@@ -25,22 +25,34 @@ FIRST_BATCH = (
     "import sys, poseproof; dataset, path, *skip = sys.argv[1:]; "
     "poseproof.load_windows(dataset, path, split='train', skip_takes=skip, history_frames=10)[:128].history"
 )
+IMPORT = (
+    "import sys, pathlib; from poseproof.data.own import folder, settings; _, path, *keys = sys.argv; "
+    "reading = settings.Reading(**dict(key.split('=') for key in keys)); "
+    "folder.read_folder('recordings', pathlib.Path(path), reading.unsplit)"
+)
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m poseproof.benchmark", description="Print time and peak memory as CSV.")
     add = parser.add_argument
-    works = ["prepare", *CALLS, "workflow"]
-    add("--work", nargs="+", choices=works, default=works[:-4], help="default: all up to rotation-sweep")
+    works = ["prepare", *CALLS, "workflow", "recordings"]
+    add("--work", nargs="+", choices=works, default=works[:-5], help="default: all up to rotation-sweep")
     add("--models", nargs="+", choices=FORECASTERS, default=FORECASTERS, metavar="MODEL", help="default: all")
     add("--batch", nargs="+", type=int, default=[1, 32, 256], help="windows per call; default: 1 32 256")
     add("--skeleton", choices=SKELETONS, default="h36m", help="fixes the number of joints")
     add("--device", default="auto", help="auto, cpu or cuda")
     add("--rounds", type=int, default=5, help="the median of so many is printed")
     add("--peer", metavar="FILE", help="Python file with forecaster(name) or task(work, name, windows)")
-    add("--peer-command", type=shlex.split, default=[], metavar="COMMAND", help="alternates with 'prepare'")
+    add(
+        "--peer-command",
+        type=shlex.split,
+        default=[],
+        metavar="COMMAND",
+        help="alternates with 'prepare' or 'recordings'",
+    )
     add("--dataset", choices=DATASETS, default="sample", help="what 'prepare' reads")
-    add("--path", default="", help="that dataset's folder")
+    add("--path", default="", help="that dataset's folder, or the one that 'recordings' reads")
+    add("--reading", nargs="+", default=[], metavar="KEY=VALUE", help="the settings of those recordings")
     add("--skip-takes", nargs="+", default=[], metavar="TAKE", help="takes that it leaves out")
     add("--config", metavar="FILE", help="the config that 'workflow' runs, in a scratch folder")
     return parser.parse_args(arguments)
@@ -50,6 +62,9 @@ def timings(options: argparse.Namespace) -> Iterator[Timing]:
     if "prepare" in options.work:
         command = [sys.executable, "-c", FIRST_BATCH, options.dataset, options.path, *options.skip_takes]
         yield time_command("prepare", options.dataset, command, options.rounds, options.peer_command)
+    if "recordings" in options.work:
+        command = [sys.executable, "-c", IMPORT, options.path, *options.reading]
+        yield time_command("recordings", options.path, command, options.rounds, options.peer_command)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["poseproof.benchmark.tasks", "poseproof.evaluation"])
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as fresh:
@@ -66,7 +81,7 @@ def timings(options: argparse.Namespace) -> Iterator[Timing]:
 def workflow_timings(config: str | None, rounds: int) -> Iterator[Timing]:
     """A whole run, each of its jobs as Snakemake measured it, and a run with nothing to do."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "snakemake", "--cores", "all", "--quiet", "all", "--directory", folder]
+        command = [sys.executable, "-m", "poseproof", "run", "--quiet", "all", "--directory", folder]
         command += ["--configfile", str(Path(config).resolve())] if config else []
         yield time_command("workflow", "whole run", command, 1)
         for file in sorted(Path(folder, "results", "logs").rglob("*.tsv")):

@@ -12,6 +12,7 @@ MISTAKE, INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     options = parse(list(sys.argv[1:] if arguments is None else arguments))
     try:
         with warnings.catch_warnings():

@@ -127,7 +127,7 @@ def _model(parser: ArgumentParser) -> None:
     )
     add = parser.add_argument_group("the model").add_argument
     add("--weights", type=Path, metavar="FILE", help="for a name or a factory")
-    add("--skeleton", metavar="NAME", help="for a paper's own checkpoint: h36m, amass or cmu")
+    add("--skeleton", metavar="NAME", help="for a paper's own checkpoint: h36m or amass")
     add("--model-units", metavar="UNITS", help="that your factory's module computes in (mm)")
     add("--history-frames", type=int, metavar="N", help="that your factory's module reads (10)")
 

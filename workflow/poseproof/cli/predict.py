@@ -35,7 +35,7 @@ def run(options: Namespace) -> None:
     animation = options.animation and checked_output(options.animation, (".gif",), path)
     choice = chosen(options, settings.world)
     take = open_take(path, settings, wanted_joints(settings, choice.like))
-    skeleton, _ = common_skeleton({path: take.motion.skeleton}, settings, choice.like)
+    skeleton, caveats = common_skeleton({path: take.motion.skeleton}, settings, choice.like)
     model = choice.load(skeleton)
     with naming(path):
         if settings.check_body:
@@ -59,6 +59,8 @@ def run(options: Namespace) -> None:
         write_animation(animation, (positions + centres)[-FUTURE_FRAMES:], forecast, skeleton)
     for note in filter(None, [*take.notes, gaps.account(recent.skeleton.joints, used)]):
         print(f"{path}: {note}.")
+    for caveat in caveats:
+        print(caveat)
     unit = unit_name(take.recorded.units or 1)
     print(f"Wrote {output}: the forecast of {choice.title} from {now:g} s on, in units of {unit}.")
     if not skeleton.world:

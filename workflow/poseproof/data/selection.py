@@ -18,7 +18,7 @@ class Selection:
     skip_takes: Sequence[str] = ()
 
     def skips(self, take: str) -> bool:
-        return any(fnmatchcase(take, pattern) for pattern in self.skip_takes)
+        return any(fits(take, pattern) for pattern in self.skip_takes)
 
     def wants(self, take: str, action: str, split: str) -> bool:
         return action in self.actions and split in self.splits and not self.skips(take)
@@ -26,5 +26,10 @@ class Selection:
     def check_skips(self, takes: Sequence[str], ignoring: Collection[str] = ()) -> None:
         """Refuse a misspelt pattern. `ignoring` are the top folders whose takes were not listed."""
         for pattern in self.skip_takes:
-            if not any(fnmatchcase(take, pattern) for take in takes) and pattern.split("/")[0] not in ignoring:
+            if not any(fits(take, pattern) for take in takes) and pattern.split("/")[0] not in ignoring:
                 raise PoseproofError(f"skip_takes: {pattern!r} matches no take. Takes are named like {takes[0]!r}.")
+
+
+def fits(name: str, pattern: str) -> bool:
+    """A name with brackets also stands for itself."""
+    return name == pattern or fnmatchcase(name, pattern)

@@ -1,6 +1,7 @@
 """What a set of joints is: names, bones, the up axis, and how errors on them are averaged."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ OTHER_SIDE = {"left": "right", "right": "left", "l": "r", "r": "l"}
 
 def plain_name(name: str) -> str:
     """What is left of a name for comparing: "Left Knee", "left_knee" and "LeftKnee" are one joint."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def _triples(names: Sequence[str]) -> dict[str, list[int]]:
         joints: dict[str, list[tuple[str, int, re.Match[str]]]] = {}
         for column, name in enumerate(names):
             if match := form.fullmatch(name):
-                joints.setdefault(match["joint"].lower(), []).append((match["axis"].lower(), column, match))
+                joints.setdefault(plain_name(match["joint"]), []).append((match["axis"].lower(), column, match))
         return [sorted(found) for found in joints.values() if len(found) > 1 or found[0][2]["gap"]]
 
     def complete(joints: list[list[tuple[str, int, re.Match[str]]]]) -> int:

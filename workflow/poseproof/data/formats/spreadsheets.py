@@ -15,6 +15,7 @@ from poseproof.data.formats.limits import MOST_POSITIONS, check_counts
 from poseproof.data.formats.timing import frame_slots
 from poseproof.data.kinematics import Array
 from poseproof.data.motion import Recorded
+from poseproof.data.skeleton import plain_name
 from poseproof.errors import PoseproofError, listing
 from poseproof.progress import progress_bar
 
@@ -124,7 +125,7 @@ def _placed(rows: pd.DataFrame, slots: Array, columns: Columns) -> tuple[tuple[s
     joints, codes = tuple(columns.coordinates), np.zeros(len(rows), int)
     if "joint" in columns.roles:
         codes, spellings = pd.factorize(rows[columns.roles["joint"]])
-        same, _ = pd.factorize(spellings.str.strip().str.lower())
+        same, _ = pd.factorize(spellings.map(plain_name))
         joints, codes = tuple(spellings[np.unique(same, return_index=True)[1]].str.strip()), same[codes]
     check_counts(frames := int(slots.max()) + 1, len(joints))
     if (again := pd.Index(slots * len(joints) + codes).duplicated()).any():

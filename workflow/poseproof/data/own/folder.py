@@ -104,7 +104,10 @@ def _resampled(
     first_with, lying = dict[str, str](), []
     with progress_bar("reading", len(files), "recording") as bar:
         for name, path in files.items():
-            take, content = open_take(path, settings, wanted), digest(path)[:23]
+            try:
+                take, content = open_take(path, settings, wanted), digest(path)[:23]
+            except PoseproofError as error:
+                raise PoseproofError(f"{error} To go on without this file, add {name!r} to skip_takes.") from error
             motion, own = take.motion, list(take.notes)
             lying += [name] * lies(motion.positions)
             if first_with.setdefault(content, name) != name:

@@ -11,6 +11,8 @@ from poseproof.data.own.settings import Reading
 from poseproof.data.skeleton import Skeleton, plain_name
 from poseproof.errors import PoseproofError, listing, naming
 
+FOREIGN = {"cmu": "60 frames per second", "expi": "two dancers in the leader's coordinates"}
+
 
 def wanted_joints(settings: Reading, like: Skeleton | None) -> list[str]:
     return [*like.joints, *like.origin] if like else settings.joints or []
@@ -20,16 +22,26 @@ def common_skeleton(
     skeletons: Mapping[Path, Skeleton], settings: Reading, like: Skeleton | None = None
 ) -> tuple[Skeleton, list[str]]:
     """The skeleton, and notes. `like` is that of a trained model, which then fixes the joints and the centring."""
-    if like and settings.world not in (None, like.world):
-        kind = "in world coordinates" if like.world else "on centred poses"
-        raise PoseproofError(f"the model was trained {kind}, but world is set otherwise. Leave world out.")
-    names, notes = (like.joints, []) if like else (settings.joints, []) if settings.joints else _usual(skeletons)
+    if like:
+        names, notes = list(like.joints), _caveats(like, settings)
+    else:
+        names, notes = (settings.joints, []) if settings.joints else _usual(skeletons)
     path, source = max(skeletons.items(), key=lambda entry: entry[1].parents is not None)
     with naming(path):
         part = source.part(source.find(names))
         world = like.world if like else bool(settings.world)
         origin = () if world else settings.root or (like and like.origin) or _root(source, part)
     return replace(part, joints=tuple(names), origin=tuple(origin), world=world), notes
+
+
+def _caveats(like: Skeleton, settings: Reading) -> list[str]:
+    if settings.world not in (None, like.world):
+        kind = "in world coordinates" if like.world else "on centred poses"
+        raise PoseproofError(f"the model was trained {kind}, but world is set otherwise. Leave world out.")
+    if like.name in FOREIGN:
+        raise PoseproofError(f"weights for {like.name} expect {FOREIGN[like.name]}. Train on your recordings instead.")
+    turned = f"The model was trained on {like.name}, where the pelvis never turns; these bodies turn as recorded."
+    return [turned] if like.customary else []
 
 
 def _usual(skeletons: Mapping[Path, Skeleton]) -> tuple[list[str], list[str]]:

@@ -3,10 +3,10 @@
 import hashlib
 import re
 from collections.abc import Collection
-from fnmatch import fnmatchcase
 
 from poseproof.constants import OVERALL
 from poseproof.data.own.settings import Reading
+from poseproof.data.selection import fits
 from poseproof.errors import PoseproofError, listing
 
 ANY_ACTION = "motion"
@@ -69,7 +69,7 @@ def _named(units: Collection[str], kind: str, settings: Reading) -> dict[str, st
     placed: dict[str, str] = {}
     for split in ("test", "validation"):
         for pattern in getattr(settings, split):
-            if not (found := [unit for unit in units if unit == pattern or fnmatchcase(unit, pattern)]):
+            if not (found := [unit for unit in units if fits(unit, pattern)]):
                 raise PoseproofError(f"{split}: {pattern!r} matches no {kind}. There are: {listing(sorted(units))}.")
             if both := [unit for unit in found if placed.setdefault(unit, split) != split]:
                 raise PoseproofError(f"test and validation both name {listing(both)}. Keep each in one.")

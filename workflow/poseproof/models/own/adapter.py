@@ -47,6 +47,9 @@ class Adapter(Forecaster):
             raise PoseproofError(f"{factory} reads {self.history_frames} frames; windows have 1 to {HISTORY_FRAMES}.")
         self.cpu_rows = getattr(self.module, "cpu_rows", 128)
         self.register_buffer("order", torch.tensor(order), persistent=False)
+        if any(map(nn.parameter.is_lazy, self.module.parameters())):  # such layers take their sizes from a first call
+            self.eval()(torch.ones(2, self.history_frames, len(order), 3))
+            self.train()
         if any(isinstance(layer, nn.RNNBase) for layer in self.module.modules()):
             torch.backends.cudnn.enabled = False  # its recurrent layers pass no gradient in evaluation mode
 
@@ -108,7 +111,7 @@ def blamed(factory: str, when: str, advice: str) -> Iterator[None]:
         yield
     except PoseproofError as error:
         raise PoseproofError(f"{factory}: {error}") from error
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         theirs = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(LIBRARIES)]
         theirs = [frame for frame in theirs if not frame.filename.startswith(str(Path(inspect.__file__).parent))]
         place = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
