@@ -25,9 +25,9 @@ NUDGE = 1e-4
 class Objective:
     """A model's error in each window. A failed forecast is an infinite error, and so the worst."""
 
-    def __init__(self, model: nn.Module, weights: Tensor) -> None:
+    def __init__(self, model: nn.Module, weights: Tensor, capture: bool = True) -> None:
         self.model, self.weights = model, weights
-        self.with_gradient = captured_for(model, self._with_gradient)
+        self.with_gradient = captured_for(model, self._with_gradient) if capture else self._with_gradient
 
     def errors(self, history: Tensor, future: Tensor) -> Tensor:
         return joint_errors(checked_forecast(self.model, history), future).mean(1) @ self.weights
