@@ -3,7 +3,7 @@ channels: [conda-forge]
 dependencies:
   - python=3.13
   - pytorch=2.10
-  - c3d>=0.6
+  - c3d=0.6
   - cdflib>=1.3
   - h5py>=3.11
   - jinja2>=3.1

@@ -31,9 +31,11 @@ class Gaps:
 
     def bridged(self, positions: Array) -> Array:
         """With every gap closed by a cubic spline, or held at the ends. Only short gaps may be kept so."""
+        if not len(self.joints):
+            return positions
         from scipy.interpolate import CubicSpline
 
-        positions = positions.copy() if len(self.joints) else positions
+        positions = positions.copy()
         for joint in np.unique(self.joints):
             missing = np.isnan(track := positions[:, joint]).any(1)
             if len(seen := np.flatnonzero(~missing)) < 2:

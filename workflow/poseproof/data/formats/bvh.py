@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from poseproof.data.formats.limits import check_counts, check_promise
 from poseproof.data.formats.timing import whole_rate
-from poseproof.data.kinematics import Array, forward_kinematics
+from poseproof.data.kinematics import Array
 from poseproof.data.motion import Recorded
 from poseproof.errors import PoseproofError, require_known
 from poseproof.progress import progress_bar
@@ -29,7 +30,7 @@ class Joint:
 def read_bvh(path: Path) -> Recorded:
     """The positions of the root and every JOINT; end sites are left out. BVH states no units."""
     with path.open(encoding="utf-8-sig") as file:
-        lines = (line for line in file if line.strip())
+        lines = (line for line in file if not line.isspace())
         joints = _hierarchy(lines)
         frames, frame_time = int(_field(lines, "Frames")), float(_field(lines, "Frame Time"))
         if frames < 1 or not frame_time > 0:
@@ -41,9 +42,9 @@ def read_bvh(path: Path) -> Recorded:
         with progress_bar(f"reading {path.name}", frames, "frame") as bar:
             while chunk := list(islice(lines, CHUNK)):
                 check_counts(done := done + len(chunk), len(joints))
-                if (values := np.loadtxt(chunk, ndmin=2)).shape[1] != channels:
+                if (values := np.loadtxt(chunk, np.float32, ndmin=2)).shape[1] != channels:
                     raise PoseproofError(f"has {channels} channels, but rows of {values.shape[1]}. Export it again.")
-                parts.append(_posed(joints, parents, values).astype(np.float32))
+                parts.append(_posed(joints, values))
                 bar.update(len(chunk))
     if done < frames:
         raise PoseproofError(
@@ -55,10 +56,28 @@ def read_bvh(path: Path) -> Recorded:
     return Recorded(np.concatenate(parts), names, parents, whole_rate(1 / frame_time), notes=notes)
 
 
-def _posed(joints: list[Joint], parents: tuple[int, ...], values: Array) -> Array:
+def _posed(joints: list[Joint], values: Array) -> Array:
+    """Positions [frames, joints, 3]. A position channel replaces that coordinate of the joint's OFFSET.
+
+    Each rotation channel turns two of the joint's axes, in the order listed, so no matrix is ever multiplied.
+    """
     channels = np.ascontiguousarray(values.T)
-    offsets = [_offset(joint, channels) for joint in joints]
-    return forward_kinematics(parents, offsets, lambda j: _rotation(joints[j], channels))
+    angles = np.radians(channels)
+    cosines, sines = np.cos(angles), np.sin(angles)
+    places = np.zeros((len(joints) + 1, 3, len(values)), np.float32)  # the last row is the world's origin
+    axes_of = {-1: list(np.eye(3, dtype=np.float32)[:, :, None])}
+    for j, joint in enumerate(joints):
+        offset: list[Any] = list(joint.offset)
+        axes = axes_of[j] = list(axes_of[joint.parent])
+        for channel, column in joint.columns.items():
+            about = "xyz".index(channel[0])
+            if "position" in channel:
+                offset[about] = channels[column]
+            else:
+                a, b, cos, sin = (about + 1) % 3, (about + 2) % 3, cosines[column], sines[column]
+                axes[a], axes[b] = cos * axes[a] + sin * axes[b], cos * axes[b] - sin * axes[a]
+        places[j] = sum((axis * x for axis, x in zip(axes_of[joint.parent], offset, strict=True)), places[joint.parent])
+    return np.ascontiguousarray(places[:-1].transpose(2, 0, 1))
 
 
 def _hierarchy(lines: Iterator[str]) -> list[Joint]:
@@ -99,25 +118,3 @@ def _field(lines: Iterator[str], name: str) -> str:
     if label.lower().split() != name.lower().split():
         raise PoseproofError(f"lacks the line '{name}:' after MOTION. Export it again.")
     return value
-
-
-def _offset(joint: Joint, channels: Array) -> Array:
-    """A position channel replaces that coordinate of the joint's OFFSET."""
-    offset = np.array(joint.offset)
-    moving = {"xyz".index(channel[0]): column for channel, column in joint.columns.items() if "position" in channel}
-    if moving:
-        offset = np.tile(offset, (channels.shape[1], 1))
-        offset[:, list(moving)] = channels[list(moving.values())].T
-    return offset
-
-
-def _rotation(joint: Joint, channels: Array) -> Array:
-    """Channels turn about the joint's own axes, in the order listed."""
-    axes = list(np.broadcast_to(np.eye(3)[:, :, None], (3, 3, channels.shape[1])))
-    for channel, column in joint.columns.items():
-        if "rotation" in channel:
-            a, b = (("xyz".index(channel[0]) + step) % 3 for step in (1, 2))
-            angle = np.radians(channels[column])
-            cos, sin = np.cos(angle), np.sin(angle)
-            axes[a], axes[b] = cos * axes[a] + sin * axes[b], cos * axes[b] - sin * axes[a]
-    return np.ascontiguousarray(np.stack(axes).T)

@@ -3,17 +3,19 @@
 import re
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import c3d
 import numpy as np
+from c3d.c3d import DEC_to_IEEE_BYTES
 
 from poseproof.data.formats.limits import check_counts, check_promise
+from poseproof.data.kinematics import Array
 from poseproof.data.motion import Recorded
 from poseproof.errors import PoseproofError
-from poseproof.progress import progress_bar
 
 BLOCK = 512
+CHUNK = 2048  # frames
 NOT_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")  # what gait models store as points
 UNLABELLED = re.compile(r"(\*\d+|unlabell?ed.*)?", re.IGNORECASE)
 
@@ -29,6 +31,15 @@ class Reader(c3d.Reader):  # type: ignore[misc]
     def analog_per_frame(self) -> int:
         return int(self.header.analog_per_frame)
 
+    @property
+    def data_start(self) -> int:
+        return (int(self.header.data_block) - 1) * BLOCK
+
+    @property
+    def frame_bytes(self) -> int:
+        """Four words for each point, then the analog samples. A negative scale marks the words as floats."""
+        return (4 * int(self.point_used) + int(self.header.analog_count)) * (4 if self.point_scale < 0 else 2)
+
     def texts(self, name: str) -> list[str]:
         """A parameter of the POINT group. One of over 255 entries goes on in NAME2, NAME3 and so forth."""
         parts: list[Any] = [self.get(f"POINT:{name}{suffix}") for suffix in ("", 2, 3, 4)]
@@ -42,25 +53,36 @@ def read_c3d(path: Path) -> Recorded:
         frames, points = int(reader.frame_count), int(reader.point_used)
         _check_length(reader, frames, path.stat().st_size)
         check_counts(frames, points)
-        values = np.empty((frames, points, 4), np.float32)
-        with progress_bar(f"reading {path.name}", frames, "frame") as bar:
-            for row, (_, frame, _) in zip(values, reader.read_frames(copy=False, check_nan=False), strict=True):
-                row[:] = frame[:, :4]
-                bar.update()
+        if frames < 1 or not points:
+            raise PoseproofError("holds no markers, or no frames. Export it again with its trajectories.")
+        values = _points(reader, file, frames)
     labels, derived = reader.texts("LABELS")[:points], {text for name in NOT_POSITIONS for text in reader.texts(name)}
     kept = [j for j, label in enumerate(labels) if label not in derived and not UNLABELLED.fullmatch(label)]
     if not kept:
         raise PoseproofError("holds no labelled markers. Label them, and export it again.")
-    positions = values[:, kept, :3]
-    positions[(values[:, kept, 3] < 0) | ~positions.any(2)] = np.nan
+    values = values[:, kept] if len(kept) < points else values
+    positions = np.ascontiguousarray(values[..., :3])
+    positions[(values[..., 3] < 0) | (np.abs(positions) @ np.ones(3, np.float32) == 0)] = np.nan
     units, up = (next(iter(reader.texts(name)), "") or None for name in ("UNITS", "Y_SCREEN"))
     notes = [f"left out as unlabelled, or not positions: {points - len(kept)} points"] if len(kept) < points else []
     return Recorded(positions, tuple(labels[j] for j in kept), None, float(reader.point_rate) or None, units, up, notes)
 
 
+def _points(reader: Reader, file: IO[bytes], frames: int) -> Array:
+    """[frames, points, 4]: x, y, z and the residual. The library's own loop over the frames takes far longer."""
+    order, floats = ">" if reader.proc_type == "MIPS" else "<", reader.point_scale < 0
+    points = np.empty((frames, int(reader.point_used), 4), np.float32)
+    file.seek(reader.data_start)
+    for part in np.split(points, range(CHUNK, frames, CHUNK)):
+        raw = file.read(len(part) * reader.frame_bytes)
+        dec = floats and reader.proc_type == "DEC"
+        words = DEC_to_IEEE_BYTES(raw) if dec else np.frombuffer(raw, order + ("f4" if floats else "i2"))
+        part[:] = words.reshape(len(part), -1)[:, : part[0].size].reshape(part.shape)
+    return points if floats else points * np.float32(reader.point_scale)
+
+
 def _check_length(reader: Reader, frames: int, size: int) -> None:
-    frame_bytes = (4 * int(reader.point_used) + int(reader.header.analog_count)) * (4 if reader.point_scale < 0 else 2)
-    needed = (int(reader.header.data_block) - 1) * BLOCK + frames * frame_bytes
+    needed = reader.data_start + frames * reader.frame_bytes
     check_promise(frames, needed, size)
     if reader.last_frame == 2**16 - 1 and size > needed + BLOCK:
         raise PoseproofError("holds more frames than its header can count, and no other count. Export it in parts.")
