@@ -124,6 +124,13 @@ def test_the_up_axis_of_a_spreadsheet_is_never_guessed(tmp_path):
         read_motion(tmp_path / "take.csv", units="cm")
 
 
+@pytest.mark.parametrize("screen", ["-Z", "+Y"])
+def test_a_screen_axis_that_the_markers_contradict_is_not_the_up_axis(tmp_path, screen):
+    check(path := walker.write_c3d(tmp_path / "take.c3d", z_up(TRUTH), up=screen), up="z")
+    with pytest.raises(PoseproofError, match="does not state its up"):
+        read_motion(path)
+
+
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.sampled_from([24, 25, 29.97, 30, 50, 60, 100, 120, 240]), st.integers(0, 10**9), st.integers(1, 200))
 def test_rounded_times_give_the_rate_and_the_skipped_frames(fps, start, skipped):

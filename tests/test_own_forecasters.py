@@ -37,8 +37,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     source_fingerprint.cache_clear()
-    for module in ("mine", "forecaster"):
-        sys.modules.pop(module, None)
+    sys.modules.pop("mine", None)
 
 
 def mine(windows, forecast="last", file=None, **declared):
@@ -83,8 +82,9 @@ def test_a_wrong_factory_is_named(sample, factory, message):
 
 
 def test_weights_trained_in_metres_are_not_taken_for_mm(sample_clips):
-    """The example adds to the last pose, so its forecast has the right size in any unit."""
-    windows, factory = Windows.cut(sample_clips, "train"), f"{PROJECT}/examples/forecaster.py:Drift"
+    """It adds to the last pose, so its forecast has the right size in any unit."""
+    Path("mine.py").write_text((PROJECT / "examples/forecaster.py").read_text().replace("GELU", "Tanh"))
+    windows, factory = Windows.cut(sample_clips, "train"), "mine.py:Drift"
     model = load_own("drift", Own(factory=factory, units="m").building, None, windows.skeleton)
     optimiser = torch.optim.Adam(model.parameters(), 2e-3)
     for rows in torch.randint(len(windows), (150, 32)):

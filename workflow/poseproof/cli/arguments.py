@@ -129,6 +129,7 @@ def _model(parser: ArgumentParser) -> None:
     add("--weights", type=Path, metavar="FILE", help="for a name or a factory")
     add("--skeleton", metavar="NAME", help="for a paper's own checkpoint: h36m or amass")
     add("--model-units", metavar="UNITS", help="that your factory's module computes in (mm)")
+    add("--no-check-units", dest="check_units", action="store_false", default=None, help="trust those units")
     add("--history-frames", type=int, metavar="N", help="that your factory's module reads (10)")
 
 

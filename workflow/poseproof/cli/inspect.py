@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from poseproof.cli.declared import checked_output, reading_settings
+from poseproof.data.body import USUAL_MM, extents, fitting_units, lies, sampled
 from poseproof.data.conventions import unit_name, up_axis
 from poseproof.data.gaps import Gaps
 from poseproof.data.motion import Recorded
-from poseproof.data.own.body import USUAL_MM, extents, fitting_units, lies
 from poseproof.data.own.opening import CONVENTIONS, Take, body_in, completed, doubted_size
 from poseproof.data.own.settings import Reading
 from poseproof.data.readers import read_recorded
@@ -40,7 +40,7 @@ def run(options: Namespace) -> None:
 def _conventions(stated: Recorded, recorded: Recorded, take: Take) -> Iterator[tuple[str, str]]:
     frames, skeleton = len(recorded.positions), take.motion.skeleton
     yield "frames", f"{frames:,}" + (f" ({frames / recorded.fps:,.1f} s)" if recorded.fps else "")
-    lengths = extents(take.recorded.restored(take.motion.positions[:: frames // 256 + 1]))[:3]
+    lengths = extents(take.recorded.restored(sampled(take.motion.positions)))[:3]
     hints = {"units": fitting_units(lengths.max()), "up": f"The body is longest along {AXES[lengths.argmax()]}."}
     for name, spelt in zip(CONVENTIONS, (unit_name, up_axis, "{:g}".format), strict=True):
         if (value := getattr(recorded, name)) is None:

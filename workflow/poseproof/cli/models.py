@@ -55,10 +55,10 @@ def chosen(options: Namespace, world: bool | None) -> Chosen:
         name = f"{Path(name.rpartition(':')[0]).name}:{name.rpartition(':')[2]}".replace("+", " ")
     else:
         require_known("model", name, with_own(declared))
-    given = {"units": options.model_units, "history_frames": options.history_frames}
+    given = {"units": options.model_units, "history_frames": options.history_frames, "check_units": options.check_units}
     given = {key: value for key, value in given.items() if value is not None}
     if name in MODELS and given:
-        raise PoseproofError(f"--model-units and --history-frames are for your own forecaster, not for {name}.")
+        raise PoseproofError(f"the options on units and history are for your own forecaster, not for {name}.")
     own = None if name in MODELS else validated(Own, entry | given if isinstance(entry, dict) else entry, source=name)
     if own and not weights and own.weights not in (TRAIN, AS_BUILT):
         weights = Path(own.weights).expanduser()

@@ -12,11 +12,11 @@ import torch
 from poseproof.cli.declared import checked_output, reading_settings
 from poseproof.cli.models import chosen
 from poseproof.constants import FUTURE_FRAMES, WORKING_FPS
+from poseproof.data.body import check_upright
 from poseproof.data.conventions import MILLIMETRES, millimetres, unit_name
 from poseproof.data.gaps import Gaps
 from poseproof.data.kinematics import Array
 from poseproof.data.motion import Motion, Recorded
-from poseproof.data.own.body import check_upright
 from poseproof.data.own.joints import common_skeleton, fitted, wanted_joints
 from poseproof.data.own.opening import Take, open_take
 from poseproof.data.skeleton import AXES, Skeleton

@@ -9,9 +9,11 @@ import c3d
 import numpy as np
 from c3d.c3d import DEC_to_IEEE_BYTES
 
+from poseproof.data.body import extents, sampled
 from poseproof.data.formats.limits import check_counts, check_promise
 from poseproof.data.kinematics import Array
 from poseproof.data.motion import Recorded
+from poseproof.data.skeleton import AXES
 from poseproof.errors import PoseproofError
 
 BLOCK = 512
@@ -50,11 +52,10 @@ def read_c3d(path: Path) -> Recorded:
     """Labelled markers, with NaN where one was not seen. Exporters mark that by a negative residual, or by zeros."""
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         reader = Reader(file)
-        frames, points = int(reader.frame_count), int(reader.point_used)
+        if not (points := int(reader.point_used)) or (frames := int(reader.frame_count)) < 1:
+            raise PoseproofError("holds no markers, or no frames. Export it again with its trajectories.")
         _check_length(reader, frames, path.stat().st_size)
         check_counts(frames, points)
-        if frames < 1 or not points:
-            raise PoseproofError("holds no markers, or no frames. Export it again with its trajectories.")
         values = _points(reader, file, frames)
     labels, derived = reader.texts("LABELS")[:points], {text for name in NOT_POSITIONS for text in reader.texts(name)}
     kept = [j for j, label in enumerate(labels) if label not in derived and not UNLABELLED.fullmatch(label)]
@@ -65,7 +66,18 @@ def read_c3d(path: Path) -> Recorded:
     positions[(values[..., 3] < 0) | (np.abs(positions) @ np.ones(3, np.float32) == 0)] = np.nan
     units, up = (next(iter(reader.texts(name)), "") or None for name in ("UNITS", "Y_SCREEN"))
     notes = [f"left out as unlabelled, or not positions: {points - len(kept)} points"] if len(kept) < points else []
+    if up and not _stands(positions, up):
+        notes, up = [*notes, f"its Y_SCREEN, {up}, does not fit the markers, and is not taken as the up axis"], None
     return Recorded(positions, tuple(labels[j] for j in kept), None, float(reader.point_rate) or None, units, up, notes)
+
+
+def _stands(positions: Array, up: str) -> bool:
+    """Y_SCREEN only advises a viewer, and exporters fill it in blindly. It counts if the body stands on its floor."""
+    if not (axis := re.fullmatch(r"([+-]?)([xyz])", up.lower())) or not (spans := extents(positions)).any():
+        return False
+    along, sign = AXES.index(axis[2]), -1 if axis[1] == "-" else 1
+    lowest = np.nanpercentile(sign * sampled(positions)[..., along], 5)
+    return bool(spans[along] >= spans[-1] / 2 and lowest > -spans[-1] / 10)
 
 
 def _points(reader: Reader, file: IO[bytes], frames: int) -> Array:

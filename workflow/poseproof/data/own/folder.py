@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, WORKING_FPS
+from poseproof.data.body import UP_ADVICE, lies
 from poseproof.data.catalog import OWN_DATASET
 from poseproof.data.clips import Clip, Clips, strided_targets
 from poseproof.data.gaps import Gaps, unbroken
 from poseproof.data.motion import Motion
-from poseproof.data.own.body import UP_ADVICE, lies
 from poseproof.data.own.joints import common_skeleton, fitted, wanted_joints
 from poseproof.data.own.opening import open_take
 from poseproof.data.own.settings import Reading

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from poseproof.data.body import PLAUSIBLE_MM, extents, fitting_units, scenery, starts_posed
 from poseproof.data.conventions import millimetres, unit_name
 from poseproof.data.motion import Motion, Recorded
-from poseproof.data.own.body import PLAUSIBLE_MM, extents, fitting_units, scenery, starts_posed
 from poseproof.data.own.settings import Reading
 from poseproof.data.readers import agree, read_recorded
 from poseproof.data.skeleton import plain_name

@@ -63,7 +63,7 @@ def _check_units(adapter: Adapter, history: Tensor, forecast: Tensor, future: Te
     if fault:
         raise PoseproofError(
             f"{adapter.factory}: wrong units? With units: {unit_name(adapter.units)}, {fault}. "
-            "Set units (or --model-units) to what it computes in; or, if that is right, set check_units to false."
+            "Set units (or --model-units) to what it computes in; or, if that is right, turn check_units off."
         )
 
 
@@ -94,6 +94,6 @@ def _better_in_other_units(adapter: Adapter, history: Tensor, forecast: Tensor, 
         tamed = error > 10 * baseline and other_error < 2 * baseline
         if better or tamed:
             return f"its error is {error:,.0f} mm, against {other_error:,.0f} mm with units: {name}"
-        if moved < 0.02 * baseline and name == "m" and 0.2 * baseline < other_moved < 2 * baseline:
+        if name == "m" and moved < 0.1 * baseline and max(0.2 * baseline, 4 * moved) < other_moved < 2 * baseline:
             return f"it forecasts almost no motion, but with units: {name} it does"
     return ""

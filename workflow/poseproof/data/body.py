@@ -16,13 +16,13 @@ UP_ADVICE = (
 )
 
 
-def _sampled(positions: Array) -> Array:
+def sampled(positions: Array) -> Array:
     return positions[:: len(positions) // SAMPLED_FRAMES + 1]
 
 
 def extents(positions: Array) -> Array:
     """The body's usual length along each axis, then along whichever is longest."""
-    frames = _sampled(positions)
+    frames = sampled(positions)
     spans = np.fmax.reduce(frames, axis=1) - np.fmin.reduce(frames, axis=1)
     spans = spans[spans.max(1) > 0]
     return np.median(np.column_stack([spans, spans.max(1)]), axis=0) if len(spans) else np.zeros(4)
@@ -51,7 +51,7 @@ def scenery(motion: Motion) -> dict[int, str]:
     """Joints that are no part of the body, each with the reason."""
     seen = (~np.isnan(motion.positions[..., 0])).sum(0)
     found = dict.fromkeys(np.flatnonzero(seen < seen.max() / 5).tolist(), "seldom seen")
-    parents, frames = list(motion.skeleton.parents or ()), _sampled(motion.positions)
+    parents, frames = list(motion.skeleton.parents or ()), sampled(motion.positions)
     if not any(parents.count(parent) > 1 for parent in parents if parent >= 0):
         return found
     above = [parents.index(-1)]
