@@ -1,6 +1,6 @@
 """From joint rotations to joint positions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,35 +9,26 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-def forward_kinematics(parents: Sequence[int], offsets: Sequence[Array], rotation: Callable[[int], Array]) -> Array:
-    """Positions [T, J, 3] of a tree in which parents precede their children.
+def pose_in_place(parents: Sequence[int], offsets: Array, vectors: Array) -> Array:
+    """Positions [T, J, 3] from rotation vectors [T, J, 3], leaving out the root's rotation.
 
-    `offsets[j]` is [3] or [T, 3], in the parent's axes. `rotation(j)` is [T, 3, 3], for column vectors; it is asked
-    only of roots and of joints with children.
+    Parents precede their children, and `offsets` [J, 3] are in the parent's axes.
     """
+    from scipy.spatial.transform import Rotation
+
     last_child = {parent: child for child, parent in enumerate(parents)}
     orientations: dict[int, Array] = {}
     positions: list[Array] = []
     for joint, parent in enumerate(parents):
         if parent < 0:
-            orientations[joint] = rotation(joint)
-            positions.append(np.broadcast_to(offsets[joint], orientations[joint].shape[:2]))
+            orientations[joint] = np.broadcast_to(np.eye(3), (len(vectors), 3, 3))
+            positions.append(np.broadcast_to(offsets[joint], (len(vectors), 3)))
             continue
         above = orientations.pop(parent) if last_child[parent] == joint else orientations[parent]
         positions.append(positions[parent] + np.einsum("...ij,...j->...i", above, offsets[joint]))
         if joint in last_child:
-            orientations[joint] = above @ rotation(joint)
+            orientations[joint] = above @ Rotation.from_rotvec(vectors[:, joint].copy()).as_matrix()
     return np.stack(positions, axis=1)
-
-
-def pose_in_place(parents: Sequence[int], offsets: Array, vectors: Array) -> Array:
-    """Positions [T, J, 3] from rotation vectors [T, J, 3], leaving out the root's rotation."""
-    from scipy.spatial.transform import Rotation
-
-    def rotation(joint: int) -> Array:
-        return Rotation.from_rotvec(vectors[:, joint] * (parents[joint] >= 0)).as_matrix()
-
-    return forward_kinematics(parents, list(offsets), rotation)
 
 
 def unit(vectors: Array) -> Array:
