@@ -79,7 +79,8 @@ def _verdict(rows: pd.DataFrame, threats: Collection[str] | None, limit: float |
         raise PoseproofError(f"--threat {listing(sorted(absent))} does not apply to these joints. Choose another.")
     counted = rows[rows.threat.isin(threats) if threats else rows.threat != "smallest"]
     worst = counted.iloc[counted.worst_mm.fillna(math.inf).argmax()]
-    text = f"The highest error is {number(worst.worst_mm)} mm ({worst.threat})"
+    among = f" among {listing(threats)}" if threats else ""
+    text = f"The highest error{among} is {number(worst.worst_mm)} mm ({worst.threat})"
     if limit is None:
         return f"{text}.", False
     exceeded = not worst.worst_mm <= limit

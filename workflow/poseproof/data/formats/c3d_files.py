@@ -65,7 +65,11 @@ def read_c3d(path: Path) -> Recorded:
     positions = np.ascontiguousarray(values[..., :3])
     positions[(values[..., 3] < 0) | (np.abs(positions) @ np.ones(3, np.float32) == 0)] = np.nan
     units, up = (next(iter(reader.texts(name)), "") or None for name in ("UNITS", "Y_SCREEN"))
-    notes = [f"left out as unlabelled, or not positions: {points - len(kept)} points"] if len(kept) < points else []
+    notes = (
+        [f"read without {points - len(kept)} points that are unlabelled, or not positions"]
+        if len(kept) < points
+        else []
+    )
     if up and not _stands(positions, up):
         notes, up = [*notes, f"its Y_SCREEN, {up}, does not fit the markers, and is not taken as the up axis"], None
     return Recorded(positions, tuple(labels[j] for j in kept), None, float(reader.point_rate) or None, units, up, notes)

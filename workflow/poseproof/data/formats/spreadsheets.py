@@ -46,7 +46,8 @@ def read_spreadsheet(path: Path) -> Recorded:
     joints, positions = _placed(rows, slots, columns)
     used = {*columns.numeric, *columns.roles.values()}
     others = [heading.strip() for i, heading in enumerate(columns.headings) if i not in used and heading.strip()]
-    return Recorded(positions, joints, None, fps, columns.units, None, [f"not read: {listing(others)}"] * bool(others))
+    notes = [f"read without the columns {listing(others)}"] * bool(others)
+    return Recorded(positions, joints, None, fps, columns.units, None, notes)
 
 
 def _header(lines: list[str]) -> tuple[int, str, Columns]:

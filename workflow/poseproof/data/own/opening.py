@@ -88,7 +88,7 @@ def body_in(recorded: Recorded, settings: Reading, wanted: Sequence[str] = ()) -
     first = int(starts_posed(positions))
     notes = [*recorded.notes, *["the first frame is an added rest pose, and is left out"] * first]
     for why in dict.fromkeys(others.values()):
-        notes.append(f"left out as {why}: {listing([skeleton.joints[j] for j in others if others[j] == why])}")
+        notes.append(f"read without {listing([skeleton.joints[j] for j in others if others[j] == why])} ({why})")
     return Take(recorded, Motion(positions[first:], motion.fps, skeleton.part(chosen)), first, notes)
 
 
