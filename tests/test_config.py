@@ -67,6 +67,10 @@ def test_values_as_people_type_them():
     assert (config.models, config.seeds, config.study("h36m").attacks.epsilons) == (["stsgcn"], [1, 2], [0.001])
 
 
+def test_null_from_the_command_line():
+    assert read_config({"attacks": "null"}).attacks is None
+
+
 def test_a_dataset_overrides_the_general_settings():
     config = read_config({"attacks": {"steps": 3}, "datasets": {"sample": {"attacks": {"momentum": 1}}}})
     assert (config.study("sample").attacks.steps, config.study("sample").attacks.momentum) == (3, 1)

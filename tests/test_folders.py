@@ -59,6 +59,10 @@ def test_short_gaps_are_filled_and_long_ones_cut(tmp_path):
         in clips.notes
     )
     assert len(load_recordings(tmp_path, skip_joints=["left*"]).source.clips) == 1
+    positions[100:450, 8] = positions[650:1100, 8] = np.nan
+    walker.write_c3d(tmp_path / "a.c3d", walker.z_up(positions), 100)
+    with pytest.raises(PoseproofError, match=r"leave no window.*missing most: RightHand \(67%\), LeftHand"):
+        load_recordings(tmp_path)
 
 
 def test_no_recording_or_subject_is_in_two_splits(tmp_path):

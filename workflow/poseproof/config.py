@@ -174,7 +174,8 @@ class Config(Experiments):
 
 
 def read_config(given: Mapping[str, Any]) -> Config:
-    """The defaults, with whatever `given` changes."""
+    """The defaults, with whatever `given` changes. Snakemake's --config hands null over as text."""
+    given = {key: None if value == "null" else value for key, value in given.items()}
     return validated(Config, _merged(Config().model_dump(), given))
 
 

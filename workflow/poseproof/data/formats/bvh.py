@@ -52,7 +52,7 @@ def read_bvh(path: Path) -> Recorded:
             "If it was cut off, export it again; if you trimmed it, correct the Frames line."
         )
     names = tuple(joint.name for joint in joints)
-    notes = [f"it holds {done - frames:,} more frames than its header says, and all are read"] * (done > frames)
+    notes = [f"its header counts {frames:,} frames, but it holds {done:,}, and all are read"] * (done > frames)
     return Recorded(np.concatenate(parts), names, parents, whole_rate(1 / frame_time), notes=notes)
 
 

@@ -1,9 +1,11 @@
 """Reading every recording in a folder into clips at the working rate."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from poseproof.constants import FUTURE_FRAMES, HISTORY_FRAMES, WORKING_FPS
 from poseproof.data.body import UP_ADVICE, lies
@@ -58,7 +60,10 @@ def read_folder(
     pieces = {name: own for name, take in takes.items() if (own := _pieces(name, take, skeleton, settings, notes))}
     with naming(folder):
         if not pieces:
-            raise PoseproofError("long gaps leave no window in any recording. Set skip_joints or longest_gap_s.")
+            raise PoseproofError(
+                f"long gaps leave no window in any recording. These joints are missing most: {_most_missing(takes)}. "
+                "Leave them out with skip_joints, or raise longest_gap_s."
+            )
         splits = splits_of(pieces, settings)
     clips = [replace(clip, split=splits[name]) for name, own in pieces.items() for clip in own]
     if "validation" not in splits.values() and "train" in splits.values():
@@ -138,6 +143,14 @@ def _pieces(name: str, take: Resampled, skeleton: Skeleton, settings: Reading, n
     return [
         Clip(label, action, "", positions[run], source=take.digest) for label, run in zip(labels, runs, strict=True)
     ]
+
+
+def _most_missing(takes: Mapping[str, Resampled]) -> str:
+    shares = Counter[str]()
+    for motion in (take.motion for take in takes.values()):
+        own = np.isnan(motion.positions[..., 0]).mean(0) / len(takes)
+        shares.update(dict(zip(motion.skeleton.joints, own, strict=True)))
+    return listing([f"{joint} ({share:.0%})" for joint, share in shares.most_common() if share])
 
 
 def _with_validation(clip: Clip) -> list[Clip]:
