@@ -22,6 +22,7 @@ rule all:
     default_target: True
     input:
         CHECKED,
+        VETTED_MODELS,
         "results/summary.csv",
         "results/report.html",
         REPORT,

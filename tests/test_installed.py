@@ -74,9 +74,11 @@ def test_from_init_to_the_report_and_an_audit(poseproof, tmp_path):
     code.write_text(f"{source}# A comment.\n")
     assert "Nothing to be done" in poseproof("run")
     code.write_text(source.replace("Dropout(0.3)", "Dropout(0.2)"))
-    planned = poseproof("run", "--dry-run")
-    assert "models/drift/seed0/weights" in planned
-    assert "output: results/lab/models/zero-velocity/untrained/clean" not in planned
+    before = results(folder)
+    poseproof("run", "results/summary.csv")
+    changed = {name for name, time in results(folder).items() if "/models/" in name and time != before[name]}
+    assert "results/lab/models/drift/seed0/weights.safetensors" in changed
+    assert not [name for name in changed if "drift" not in name]
 
     (tmp_path / "site/torch.py").unlink()
     weights = "results/lab/models/drift/seed0/weights.safetensors"

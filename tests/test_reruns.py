@@ -96,6 +96,13 @@ def test_changes_to_the_config(project):
     )
 
 
+def test_a_change_is_not_lost_beside_one_that_repeats_the_check(project):
+    fakes.write_cmu(project.folder / "data/cmu", "running")
+    cmu = {"models": "zero-velocity", "actions": "running", "attacks": None}
+    jobs = project.run(datasets={"cmu": cmu}, training_steps=3)
+    assert {"check"} | jobs_of("motionmixer") | jobs_of("ltd") <= jobs
+
+
 def test_files_and_folders(project):
     summary = (project.folder / "results/summary.csv").read_bytes()
     assert project.run("--cores", "1") == set()

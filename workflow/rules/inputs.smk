@@ -63,17 +63,23 @@ rule vet:
         JOB + "vet clips={input:q} passed={output:q}"
 
 
+VETTED_MODELS = [
+    VETTED.format(dataset=home_of(run.dataset), model=run.model)
+    for run in plan.runs
+    if run.trained and plan.config.own(run.model)
+]
+
+
 def given_models(wildcards):
     """With --keep-going, one model's bad checkpoint or code must not hold up the others."""
     if workflow.execution_settings and workflow.execution_settings.keep_going:
         return []
-    imported = [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED]
-    own = [run for run in plan.runs if run.trained and plan.config.own(run.model)]
-    return imported + [VETTED.format(dataset=home_of(run.dataset), model=run.model) for run in own]
+    return [IMPORTED_WEIGHTS.format(**vars(run)) for run in plan.runs if run.weights == IMPORTED] + VETTED_MODELS
 
 
 # Every job that writes a result waits for this one, through an ancient() input that reruns nothing.
-rule check:
+# While it is due, Snakemake overlooks changes to the jobs behind it. After a checkpoint, it looks at them again.
+checkpoint check:
     input:
         expand(CLIPS, dataset=plan.studies),
         given_models,

@@ -1,7 +1,6 @@
 rule train:
     input:
         ancient(CHECKED),
-        lambda w: [ancient(VETTED.format(**w))] if plan.config.own(w.model) else [],
         parts=lambda w: [part["file"] for part in plan.training(w.dataset, w.model, int(w.seed))["parts"].values()],
         clips=CLIPS,
     output:
