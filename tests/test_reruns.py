@@ -62,6 +62,9 @@ def test_edits_to_the_code(project):
     project.edit("training/loop.py", "Train in place", "Trains in place")
     assert project.run() == set()
 
+    project.edit("data/formats/bvh.py", "CHUNK = 2048", "CHUNK = 1024")
+    assert costly(project.run()) == set()
+
     project.edit("report/templates/table.tex", r"\midrule", r"\midrule[1pt]")
     assert project.run() == {"tabulate/sample.attacks"}
     project.edit("report/curves.py", "alpha=0.3", "alpha=0.4")

@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 ALWAYS = ""  # stands for the statements of a module that define no name
+NEVER = ("__main__", "TYPE_CHECKING")  # conditions under which no job runs
 
 Symbol = tuple[str, str]  # a module, and a name in it
 
@@ -89,7 +90,7 @@ def _imported(statement: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, Sym
 def _defined(statement: ast.stmt) -> Iterable[str]:
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         return [statement.name]
-    if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
+    if isinstance(statement, ast.If) and any(word in ast.unparse(statement.test) for word in NEVER):
         return ["__main__"]
     targets: list[ast.expr] = []
     for node in ast.walk(statement):
