@@ -109,6 +109,14 @@ def test_zero_velocity_is_always_on_the_audits_board():
     assert list(runs(Plan({"models": "stsgcn", "audit": None}), "sample")) == ["stsgcn"]
 
 
+@pytest.mark.parametrize(
+    ("models", "shown"),
+    [(None, "cistgcn-m32"), (["cistgcn-m32+equivariant", "cistgcn-m8"], "cistgcn-m8"), ("stsgcn", None)],
+)
+def test_whose_inner_values_are_drawn(models, shown):
+    assert getattr(Plan({"models": models}).interpreted("sample"), "model", None) == shown
+
+
 def test_sweeps_include_their_ends_and_the_neutral_point():
     labels = {condition.label for condition in Plan({}).experiments("sample")["sweeps"]}
     assert {"rotate-y:180", "rotate-y:360", "scale-y:1", "scale-y:1.3", "translate-x:0", "noise:0.2"} <= labels

@@ -144,9 +144,9 @@ class Plan:
         return list({run.model: run for run in reversed(self.runs) if run.dataset == dataset}.values())[::-1]
 
     def interpreted(self, dataset: str) -> Run | None:
-        """The CIST-GCN whose inner values are drawn: M32, as in its paper, if it runs."""
-        runs = [run for run in self.shown(dataset) if registry.described(run.model).explainable]
-        return min(runs, key=lambda run: "m32" not in run.model, default=None)
+        """The run whose inner values are drawn."""
+        runs = {run.model: run for run in self.shown(dataset)}
+        return runs.get(registry.featured(runs) or "")
 
     def items(self, dataset: str, kind: str) -> list[str]:
         """The tables or figures that this dataset's experiments allow."""

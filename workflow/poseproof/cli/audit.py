@@ -19,6 +19,7 @@ from poseproof.errors import PoseproofError, listing, require_known
 from poseproof.evaluation import evaluate
 from poseproof.files import write_text
 from poseproof.models.own.vetting import vet
+from poseproof.models.registry import described
 from poseproof.models.storing import load_stored
 from poseproof.report.audit_page import THREATS, audit_page, threat_rows
 from poseproof.report.layout import as_csv, number
@@ -49,7 +50,8 @@ def run(options: Namespace) -> int:
 
     attacked = windows[:: math.ceil(len(windows) / options.windows)]
     rows = threat_rows(audit(model, attacked, epsilon=options.epsilon, steps=options.steps, restarts=options.restarts))
-    errors = {choice.title: evaluate(model, windows), "Zero velocity": evaluate(load_stored(BASELINE, None), windows)}
+    compared = {choice.title: model, described(BASELINE).title: load_stored(BASELINE, None)}
+    errors = {title: evaluate(forecaster, windows) for title, forecaster in compared.items()}
     verdict, exceeded = _verdict(rows, options.threat, options.fail_above)
     write_text(table, as_csv(rows))
     about = {"title": choice.title, "folder": folder.resolve().name, "verdict": verdict, "exceeded": exceeded}

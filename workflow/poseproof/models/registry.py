@@ -31,10 +31,6 @@ class ModelInfo:
     has_weights: bool = True
     defences: tuple[str, ...] = ()
 
-    @property
-    def explainable(self) -> bool:
-        return self.factory.startswith("cistgcn") and "equivariant" not in self.defences
-
     def options_for(self, skeleton: str | None, schedule: str = "paper") -> dict[str, Any]:
         changes = (
             (self.amass, skeleton == "amass"),
@@ -180,6 +176,13 @@ def described(name: str) -> ModelInfo:
     """Of a name that has been checked: a built-in forecaster's, or a user's."""
     base = name.partition("+")[0]
     return (MODELS if base in MODELS else with_own([base]))[name]
+
+
+def featured(names: Iterable[str]) -> str | None:
+    """The CIST-GCN that single-model figures show: M32, as in its paper, or else the first."""
+    infos = {name: described(name) for name in names}
+    own = [name for name, x in infos.items() if x.factory.startswith("cistgcn") and "equivariant" not in x.defences]
+    return min(own, key=lambda name: infos[name].options["width"] != 32, default=None)
 
 
 def with_own(names: Iterable[str]) -> Registry:

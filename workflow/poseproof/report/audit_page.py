@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from poseproof import __version__
-from poseproof.constants import WORKING_FPS
+from poseproof.constants import BASELINE, WORKING_FPS
 from poseproof.data.catalog import OWN_DATASET
+from poseproof.models.registry import described
 from poseproof.report.animation import Illustration, animation
 from poseproof.report.layout import Block, Table, column, prose
 from poseproof.report.templating import render
@@ -46,7 +47,7 @@ def audit_page(
     ]
     columns = [
         column(title, rows.worst_mm, ranked=False),
-        column("Zero velocity", rows.zero_velocity_mm, ranked=False),
+        column(described(BASELINE).title, rows.zero_velocity_mm, ranked=False),
         prose("Budget", budgets, 30),
         prose("What happens", rows.threat.map(THREATS), 60),
     ]

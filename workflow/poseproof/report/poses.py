@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from poseproof.constants import FUTURE_FRAMES, REFERENCE_FRAMES
 from poseproof.data.kinematics import Array
 from poseproof.data.skeleton import Skeleton
-from poseproof.models.registry import described
+from poseproof.models.registry import featured
 from poseproof.report.canvas import WIDTH_INCHES, canvas
 from poseproof.report.items import SHOWN_EPSILONS, SHOWN_TURN
 from poseproof.report.layout import number
@@ -92,9 +92,9 @@ def attacked_poses(results: Results) -> Figure:
 
 
 def best_and_worst(results: Results) -> Figure:
-    """Of CIST-GCN M32, as in its paper, or else of another CIST-GCN, or of the last model."""
+    """Of the featured model, or else of the last."""
     illustrations = results.arrays("illustration")
-    model = max(reversed(illustrations), key=lambda model: (model == "cistgcn-m32", described(model).explainable))
+    model = featured(illustrations) or list(illustrations)[-1]
     arrays, facts = illustrations[model]
     rows = {action: [arrays[f"{action}, {rank}"] for rank in ("best", "worst")] for action in facts["actions"]}
     about = f"{results.titles[model]}, among up to 512 windows of each action."
